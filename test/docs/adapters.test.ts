@@ -1,5 +1,4 @@
 import { test } from 'vitest';
-import { RATE_LIMIT } from '../../engine/definition/workflow-fields.ts';
 import { CATALOGUE } from '../../integrations/adapters/catalogue.ts';
 import { expectGenerated, markdownTable } from '../support/docs.ts';
 
@@ -36,11 +35,5 @@ test('the adapters page lists every setting and operation', async () => {
       name,
       [settingsTable(settings), ...(operations ? [operationsTable(operations)] : [])].join('\n\n'),
     ]);
-  await expectGenerated('docs/adapters.md', {
-    ...Object.fromEntries(adapters),
-    'rate limit': markdownTable(
-      ['Key', 'Meaning'],
-      Object.entries(RATE_LIMIT.fields).map(([key, { about }]) => [`\`${key}\``, about]),
-    ),
-  });
+  await expectGenerated('docs/adapters.md', Object.fromEntries(adapters));
 });
