@@ -7,6 +7,7 @@ import {
   evaluateCondition,
   parseCondition,
 } from './condition.ts';
+import { readOnce } from './readings.ts';
 import type { Path, Scope } from './scope.ts';
 
 /** An item of a condition list: one condition, or several of which any may hold. */
@@ -20,22 +21,26 @@ export function parseClause(written: ClauseText, isStep: (name: string) => boole
   };
 }
 
-export const clausePaths = (clause: Clause): Path[] =>
-  ('any' in clause ? clause.any : [clause]).flatMap(conditionPaths);
+const conditionsOf = (clause: Clause): Condition[] => ('any' in clause ? clause.any : [clause]);
 
-/** Each reading of a stored value can be a new copy, so a list of verdicts keeps only excerpts. */
-function verdict(condition: Condition, scope: Scope): ConditionResult {
-  const result = evaluateCondition(condition, scope);
-  return { ...result, value: excerpt(result.value) };
+export const clausePaths = (clause: Clause): Path[] => conditionsOf(clause).flatMap(conditionPaths);
+
+/** Reads all that these clauses test, and gives the function that judges each. A large value is only an excerpt. */
+function clauseJudge(clauses: Clause[], scope: Scope): (clause: Clause) => ConditionResult {
+  const readings = readOnce(clauses.flatMap(conditionsOf), scope);
+  const verdict = (condition: Condition): ConditionResult => ({
+    ...evaluateCondition(condition, ({ text }) => readings.get(text)?.operand),
+    value: readings.get(condition.left.text)?.shown,
+  });
+  return (clause) => ('any' in clause ? anyOf(clause.any.map(verdict)) : verdict(clause));
 }
 
-/** In an `any`, a missing value only makes its own member false. Its value is the list of its members' values. */
-export function evaluateClause(clause: Clause, scope: Scope): ConditionResult {
-  if (!('any' in clause)) return verdict(clause, scope);
-  const members = clause.any.map((condition) => verdict(condition, scope));
-  return {
-    passed: members.some(({ passed, missing }) => passed && missing.length === 0),
-    value: excerpt(members.map(({ value }) => value ?? null)),
-    missing: [],
-  };
-}
+/** A missing value only makes its own member false. The value is the list of the members' values. */
+const anyOf = (members: ConditionResult[]): ConditionResult => ({
+  passed: members.some(({ passed, missing }) => passed && missing.length === 0),
+  value: excerpt(members.map(({ value }) => value ?? null)),
+  missing: [],
+});
+
+export const evaluateClause = (clause: Clause, scope: Scope): ConditionResult =>
+  clauseJudge([clause], scope)(clause);

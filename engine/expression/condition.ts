@@ -3,8 +3,8 @@ import { quote, quoteList } from '../wording.ts';
 import { COMPARISONS, isOperator, type Operator } from './compare.ts';
 import { conditionTokens } from './condition-tokens.ts';
 import { ExpressionError } from './expression-error.ts';
-import { conditionPath, readPath, splitPath } from './path.ts';
-import type { Path, Scope } from './scope.ts';
+import { conditionPath, splitPath } from './path.ts';
+import type { Path } from './scope.ts';
 
 type Operand = { path: Path } | { literal: Json };
 type IsStep = (name: string) => boolean;
@@ -99,10 +99,13 @@ function parseOperand(token: string, isStep: IsStep): Operand {
 export const conditionPaths = ({ left, comparison }: Condition): Path[] =>
   comparison && 'path' in comparison.right ? [left, comparison.right.path] : [left];
 
-export function evaluateCondition({ left, comparison }: Condition, scope: Scope): ConditionResult {
+export function evaluateCondition(
+  { left, comparison }: Condition,
+  valueAt: (path: Path) => Json | undefined,
+): ConditionResult {
   const missing: string[] = [];
   const read = (path: Path) => {
-    const found = readPath(path, scope);
+    const found = valueAt(path);
     if (found === undefined) missing.push(path.text);
     return found;
   };

@@ -76,3 +76,26 @@ export function readPath(path: Path, scope: Scope): Json | undefined {
       return scope.contextText(path.name, path.raw);
   }
 }
+
+/** Reading an output can mean fetching and parsing it, so what reads each one is taken together, by its step. */
+export function groupByOutput<Reader>(
+  readers: Iterable<Reader>,
+  pathOf: (reader: Reader) => Path | undefined,
+): Map<string | undefined, Reader[]> {
+  const groups = new Map<string | undefined, Reader[]>();
+  for (const reader of readers) {
+    const path = pathOf(reader);
+    const step = path?.root === 'output' ? path.step : undefined;
+    const group = groups.get(step) ?? [];
+    groups.set(step, group);
+    group.push(reader);
+  }
+  return groups;
+}
+
+/** The scope for one of those groups. */
+export function withOutputRead(scope: Scope, step: string | undefined): Scope {
+  if (step === undefined) return scope;
+  const output = scope.output(step);
+  return { ...scope, output: () => output };
+}

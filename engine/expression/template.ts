@@ -1,6 +1,6 @@
 import type { Json } from '../json.ts';
 import { bindFilter, type FilterStage, runFilters } from './filters/chain.ts';
-import { readPath, templatePath } from './path.ts';
+import { groupByOutput, readPath, templatePath, withOutputRead } from './path.ts';
 import type { Path, Scope } from './scope.ts';
 import { splitTemplate } from './template-syntax.ts';
 import { type Allowance, fullAllowance, TooLong, Unresolved, valueText } from './text.ts';
@@ -41,19 +41,6 @@ function evaluate({ path, filters }: Expression, scope: Scope, allowance: Allowa
   return value;
 }
 
-/** Reading an output can mean fetching and parsing it, so the expressions on each one are taken together. */
-function byStep(template: Template): Map<string | undefined, Expression[]> {
-  const groups = new Map<string | undefined, Expression[]>();
-  for (const part of template) {
-    if (typeof part === 'string') continue;
-    const step = part.path?.root === 'output' ? part.path.step : undefined;
-    const group = groups.get(step) ?? [];
-    groups.set(step, group);
-    group.push(part);
-  }
-  return groups;
-}
-
 /** `unresolved` has each path that was missing, or whose filter failed, once. Renderings may share an `allowance`. */
 export function renderTemplate(
   template: Template,
@@ -75,10 +62,11 @@ export function renderTemplate(
     }
   }
 
-  for (const [step, expressions] of byStep(template)) {
-    const output = step !== undefined && hasRoom() ? scope.output(step) : undefined;
-    const within = { ...scope, output: () => output };
-    for (const expression of expressions) if (hasRoom()) substitute(expression, within);
+  const expressions = template.filter((part) => typeof part !== 'string');
+  for (const [step, group] of groupByOutput(expressions, ({ path }) => path)) {
+    if (!hasRoom()) break;
+    const within = withOutputRead(scope, step);
+    for (const expression of group) if (hasRoom()) substitute(expression, within);
   }
   const unresolved = template.flatMap((part) =>
     typeof part === 'string' || texts.has(part) ? [] : part.pathText,

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { evaluateClause, parseClause } from '../../engine/expression/clause.ts';
+import { accepted, auto, soleError } from '../engine/definition/support.ts';
 import { isStep, scopeWith } from '../engine/expression/run-data.ts';
 import { MIB, mapOf } from './support.ts';
 
@@ -9,4 +10,44 @@ test('a verdict holds no copy of a large value', () => {
   const excerpt = { $truncated: true, bytes: MIB };
   expect(found('run.params.big')).toEqual(excerpt);
   expect(found({ any: ['run.params.big', 'run.params.none'] })).toEqual([excerpt, null]);
+});
+
+test('an output is fetched once, and a value in it gone over as often, however many conditions read it', () => {
+  function work(conditions) {
+    const done = { fetches: 0, passes: 0 };
+    const output = () => {
+      done.fetches++;
+      const item = {
+        text: 'x'.repeat(5000),
+        get watched() {
+          return ++done.passes && 1;
+        },
+      };
+      return { list: [item] };
+    };
+    const any = Array.from({ length: conditions }, (_, zeros) => `a.list.0${'0'.repeat(zeros)} != b.list.0`);
+    const { passed } = evaluateClause(
+      parseClause({ any }, () => true),
+      { output },
+    );
+    return { passed, ...done };
+  }
+  expect(work(1)).toMatchObject({ passed: false, fetches: 2 });
+  expect(work(200)).toEqual(work(1));
+});
+
+test('a map that one condition tests alone is still compared by content in the next', () => {
+  const any = ['run.params.a == null', 'run.params.b == null', 'run.params.a == run.params.b'];
+  const holds = (params) => evaluateClause(parseClause({ any }, isStep), scopeWith(params)).passed;
+  expect(holds({ a: { x: 1, y: 2 }, b: { y: 2, x: 1 } })).toBe(true);
+  expect(holds({ a: { x: 1 }, b: { x: 2 } })).toBe(false);
+});
+
+test('a step may have 1,000 conditions, in all its fields and groups', () => {
+  const tests = (count) => Array.from({ length: count }, (_, index) => `run.params.n != ${index}`);
+  const withConditions = (count) => ({
+    steps: { a: auto({ when: [{ any: tests(500) }], preconditions: tests(count - 500) }) },
+  });
+  accepted(withConditions(1000));
+  expect(soleError(withConditions(1001)).text).toContain('has 1001 conditions, and the limit is 1000');
 });

@@ -11,6 +11,9 @@ import type { Readable } from './paths.ts';
 import { checkDataPath, parsed, type Reader } from './reading.ts';
 import { checkGateMessage, checkIdempotencyKey, checkPrompt, warnOfDoubtfulParts } from './templates.ts';
 
+/** Of one step. Each is judged at once, and may quote a value in the record. */
+const MOST_CONDITIONS = 1000;
+
 /** A clause as its conditions, of which one must hold. */
 export type Alternatives = Condition[];
 
@@ -44,6 +47,11 @@ function checkStep(reader: Reader, choices: Choices): Reads {
     ...checkClauses('preconditions', reader, choices),
     ...checkClauses('abort_unless', reader, choices),
   ].flat();
+  if (conditions.length > MOST_CONDITIONS) {
+    reader.step.place.report(
+      `The step has ${conditions.length} conditions, and the limit is ${MOST_CONDITIONS}. Have a handler decide, and test its output.`,
+    );
+  }
   checkItemsPath(reader);
   checkInputMap(reader);
   checkIdempotencyKey(reader);

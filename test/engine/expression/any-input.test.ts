@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { evaluateCondition, parseCondition } from '../../../engine/expression/condition.ts';
+import { evaluateClause } from '../../../engine/expression/clause.ts';
+import { parseCondition } from '../../../engine/expression/condition.ts';
 import { ExpressionError } from '../../../engine/expression/expression-error.ts';
 import { FILTERS } from '../../../engine/expression/filters/table.ts';
 import { buildInput } from '../../../engine/expression/input-map.ts';
@@ -12,7 +13,7 @@ import { isStep, MIB, render, scopeWith } from './run-data.ts';
 const SEEDED = { seed: 20_400_229, numRuns: 500 };
 
 const LANGUAGES = [
-  (text) => evaluateCondition(parseCondition(text, isStep), scopeWith()),
+  (text) => evaluateClause(parseCondition(text, isStep), scopeWith()),
   (text) => buildInput(parseInputMap({ key: text }), scopeWith()),
   (text) => buildInput(parseInputMap({ [text]: { $literal: text } }), scopeWith()),
   (text) => {

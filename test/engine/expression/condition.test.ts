@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { conditionPaths, evaluateCondition, parseCondition } from '../../../engine/expression/condition.ts';
+import { evaluateClause } from '../../../engine/expression/clause.ts';
+import { conditionPaths, parseCondition } from '../../../engine/expression/condition.ts';
 import { isStep, refusalOf, scopeWith } from './run-data.ts';
 
-const evaluate = (text, params?) => evaluateCondition(parseCondition(text, isStep), scopeWith(params));
+const evaluate = (text, params?) => evaluateClause(parseCondition(text, isStep), scopeWith(params));
 
 describe('evaluation', () => {
   test.each([
