@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { type BuildFailure, type BuildOptions, build, type Message, type Plugin } from 'esbuild';
 import { fault } from '../../engine/errors/workflow-error.ts';
 import { sha256 } from '../../engine/hash.ts';
+import { isBuiltInAdapter } from '../../engine/manifest/built-in-adapters.ts';
+import { manifestEntries } from '../../engine/manifest/manifest.ts';
 import type { Redact } from '../../integrations/redact.ts';
 import { packageFile } from '../package-root.ts';
 import { bulleted } from '../terminal.ts';
@@ -113,6 +115,17 @@ const cloudflareUnderNode = standIn('cloudflare', /^cloudflare:/, 'module.export
 export const bundleModule = (folder: string, path: string): Promise<string> =>
   bundle(folder, [cloudflareUnderNode], { entryPoints: [join(folder, path)], platform: 'node' });
 
+/** The built-in adapters are two thirds of what a thread loads, and only a manifest can ask for one. */
+const withoutBuiltIns: Plugin = {
+  name: 'built-ins',
+  setup: (build) =>
+    build.onLoad({ filter: /catalogue\.ts$/ }, ({ path }) =>
+      path === packageFile('integrations/adapters/catalogue.ts')
+        ? { contents: 'export const CATALOGUE = {};' }
+        : undefined,
+    ),
+};
+
 /** The project's code for a `CodeThread`. */
 export async function bundleProgram(
   { folder, facts, modules }: Sources,
@@ -125,7 +138,8 @@ export async function bundleProgram(
   const contents = `
     import { serve } from ${literal(packageFile('cli/project/in-thread.ts'))};
     await serve(${parsed(facts)}, new Map([${imports}]));`;
-  const script = await bundle(folder, [cloudflareUnderNode], {
+  const usesBuiltIn = manifestEntries(facts.manifest).some(({ use }) => isBuiltInAdapter(use));
+  const script = await bundle(folder, [cloudflareUnderNode, ...(usesBuiltIn ? [] : [withoutBuiltIns])], {
     stdin: { contents, resolveDir: folder },
     platform: 'node',
   });

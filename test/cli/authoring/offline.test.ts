@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { mermaid } from '../../../cli/workflow/graph.ts';
 import { agent, compile } from '../../support/simulated-run.ts';
-import { inFolder, workflowCommand, workflowWith } from './support.ts';
+import { inFolder, save, workflowCommand, workflowWith } from './support.ts';
 
 const EXAMPLES = resolve(import.meta.dirname, '../../../examples');
 
@@ -218,4 +218,18 @@ test("a graph keeps a workflow's text as text", () => {
     `  s1(["#95;b#95;<br>agent<br>when end.x == '#34;#93;#60;b#62;#35;1#59;#96;#37;#37; direction#32;TB'"])`,
     '  s0 --> s1',
   ]);
+});
+
+test("a project's own catalogue.ts is loaded, whether or not the manifest uses a built-in adapter", async () => {
+  const { folder, sluice } = inFolder({
+    'job/workflow.yaml': workflowWith({ a: { handler: 'price' } }, { extensions: '../code.ts' }),
+    'code.ts': "export { default } from './adapters/catalogue.ts';",
+    'adapters/catalogue.ts': 'export default { handlers: { price: { execute: async () => ({}) } } };',
+  });
+  expect((await sluice('validate', 'job', '--strict')).status).toBe(0);
+  save(folder, 'sluice.yaml', { version: 1, adapters: { shop: { use: 'http', config: {} } } });
+  expect(await sluice('validate', 'job')).toMatchObject({
+    status: 1,
+    output: expect.stringContaining('base_url'),
+  });
 });
