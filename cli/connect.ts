@@ -1,43 +1,11 @@
-import { join, resolve } from 'node:path';
 import { SluiceClient } from '../client/client.ts';
-import type { Connection } from '../client/transport.ts';
-import { isJsonObject } from '../engine/json.ts';
-import { errorCode, readText } from './files.ts';
+import { isLoopback, recordedServer, servedProject } from './dev/server-record.ts';
 
 /** The options that every command takes. */
 export interface GlobalOptions {
   url?: string;
   token?: string;
   project: string;
-}
-
-const SERVER_RECORD_FORMAT = 1;
-
-const isLoopback = ({ hostname }: URL) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return errorCode(error) === 'EPERM';
-  }
-}
-
-/** The project's `sluice dev`, or why there is none. After `kill -9` its record remains, and its port may be anyone's. */
-function devServer(project: string): Connection | string {
-  const file = join(project, '.sluice/server.json');
-  const text = readText(file);
-  if (text === undefined) return `No sluice dev is running in ${resolve(project)}.`;
-  try {
-    const record: unknown = JSON.parse(text);
-    const { format, pid, url, token } = isJsonObject(record) ? record : {};
-    const isWhole = typeof pid === 'number' && typeof url === 'string' && typeof token === 'string';
-    if (format === SERVER_RECORD_FORMAT && isWhole && isLoopback(new URL(url)))
-      return isRunning(pid) ? { url, token } : `The sluice dev of ${resolve(project)} has stopped.`;
-  } catch {
-    // Reported below, without the parser's message, which could quote the token.
-  }
-  return `${resolve(file)} is damaged, or was written by another version of Sluice.`;
 }
 
 /** The messages leave the address out, since a token may have been put in its place. */
@@ -71,7 +39,7 @@ export function connect(options: GlobalOptions): SluiceClient {
   const url = givenUrl === undefined ? undefined : checkedUrl(givenUrl);
   if (url && token) return new SluiceClient({ url, token });
 
-  const dev = devServer(options.project);
+  const dev = recordedServer(servedProject(options.project));
   if (typeof dev !== 'string' && (url ?? dev.url) === dev.url)
     return new SluiceClient({ url: dev.url, token: token ?? dev.token });
   throw new Error(

@@ -16,7 +16,7 @@ export function addFileCommands(program: Command): void {
     async () => (await work()).putFile,
   )
     .argument('<file>', 'the file to read, 1 MiB at most')
-    .argument('[path]', 'its path in the store (default: <file> as typed)');
+    .argument('[path]', "its path in the store, or a folder that ends in '/' (default: <file> as typed)");
 
   addVerb(
     files,

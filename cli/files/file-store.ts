@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { LIMITS } from '../../engine/limits.ts';
 import { connect, type GlobalOptions } from '../connect.ts';
 import { size, timeCell } from '../format.ts';
@@ -6,7 +7,8 @@ import { print, printJson, printTable } from '../terminal.ts';
 
 export async function putFile(file: string, path: string | undefined, options: GlobalOptions): Promise<void> {
   const content = await readUpload(file, LIMITS.valueBytes);
-  const stored = await connect(options).putFile(path ?? file, content);
+  const destination = path?.endsWith('/') ? path + basename(file) : (path ?? file);
+  const stored = await connect(options).putFile(destination, content);
   print(`Stored ${stored.path} (${size(stored.size_bytes)}).`);
 }
 

@@ -3,10 +3,14 @@ import { dirname, join } from 'node:path';
 import { ancestors, isWithin } from '../files.ts';
 import { manifestsIn, projectFolder } from './layout.ts';
 
-export const isRepositoryRoot = (folder: string): boolean =>
+const isRepositoryRoot = (folder: string): boolean =>
   ['package.json', '.git'].some((name) => existsSync(join(folder, name)));
 
-export const hasManifest = (folder: string): boolean => manifestsIn(folder).length > 0;
+const hasManifest = (folder: string): boolean => manifestsIn(folder).length > 0;
+
+/** The nearest folder, from this absolute one up, that has a manifest or is the root of a repository. */
+export const enclosingProject = (folder: string): string | undefined =>
+  ancestors(folder).find((parent) => hasManifest(parent) || isRepositoryRoot(parent));
 
 /**
  * The project that a workflow file belongs to, both as real paths. `named` is `--project`, if it was given.
@@ -17,7 +21,7 @@ export function findProject(file: string, named: string | undefined): string {
   const holdsFile = isWithin(given, file);
   if (holdsFile && (named !== undefined || hasManifest(given))) return given;
   const own = dirname(file);
-  const marked = ancestors(own).find((folder) => hasManifest(folder) || isRepositoryRoot(folder));
+  const marked = enclosingProject(own);
   if (holdsFile && given !== own && !(marked && hasManifest(marked))) return given;
   return marked ?? own;
 }

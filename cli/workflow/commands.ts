@@ -69,7 +69,7 @@ function addDeploymentVerbs(workflow: Command): void {
     {
       summary: 'start a run, and answer its steps and gates yourself',
       details: `It registers the workflow if its id is new, and exits 0 only if the run completes. ${PATH}`,
-      examples: [`refunds --params '{"order": "A-17"}'`],
+      examples: [`refunds --params '{"topic": "late parcels"}'`],
     },
     async () => (await import('./run/run.ts')).run,
   )

@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { SluiceClient } from '../../client/client.ts';
 import { fault } from '../../engine/errors/workflow-error.ts';
 import { connect, type GlobalOptions } from '../connect.ts';
+import { hasServerRecord } from '../dev/server-record.ts';
 import { findProject } from '../project/find-project.ts';
 import { WORKFLOW_FILE } from '../project/layout.ts';
 
@@ -36,7 +37,6 @@ export function findTarget(given: string, { project, projectIsNamed }: CommandOp
 
 /** The `sluice dev` of the current project if it has one, else that of the workflow's own. */
 export function connectFor(target: Target, options: CommandOptions): SluiceClient {
-  const isServed = (folder: string) => existsSync(join(folder, '.sluice/server.json'));
-  const keep = options.projectIsNamed || isServed(options.project) || !isServed(target.project);
+  const keep = options.projectIsNamed || hasServerRecord(options.project) || !hasServerRecord(target.project);
   return connect(keep ? options : { ...options, project: target.project });
 }

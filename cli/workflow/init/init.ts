@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { shellWord } from '../../../engine/wording.ts';
 import { ancestors, projectPath } from '../../files.ts';
 import { packageFile } from '../../package-root.ts';
-import { hasManifest, isRepositoryRoot } from '../../project/find-project.ts';
+import { enclosingProject } from '../../project/find-project.ts';
 import { bulleted, print } from '../../terminal.ts';
 import { PROJECT_FILES, workflowFiles } from './templates.ts';
 
@@ -33,9 +33,7 @@ export async function init(given: string): Promise<void> {
   if (lstatSync(folder, { throwIfNoEntry: false }))
     throw new Error(`${given || folder} already exists. Choose another name.`);
   const name = basename(folder);
-  const project = ancestors(dirname(folder)).find(
-    (parent) => isRepositoryRoot(parent) || hasManifest(parent),
-  );
+  const project = enclosingProject(dirname(folder));
   const files = {
     ...workflowFiles({ id: idFrom(name), name, schemaLocation: schemaLocation(folder) }),
     ...(project === undefined && PROJECT_FILES),

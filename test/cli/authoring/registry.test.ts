@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { launch } from '../../support/command.ts';
 import { startDeployment } from '../../support/deployment.ts';
-import { workflowCommand, workflowWith } from './support.ts';
+import { save, workflowCommand, workflowWith } from './support.ts';
 
 let sluice;
 beforeAll(async () => {
@@ -36,4 +38,19 @@ test('a stored copy is checked with its files, and has no lines', async () => {
     status: 1,
     output: expect.stringContaining('STATE_WORKFLOW_NOT_FOUND'),
   });
+});
+
+test("a command in a project's subfolder reaches its dev server, and one in another project does not", async () => {
+  save(sluice.folder, 'package.json', {});
+  save(sluice.folder, 'vendored/package.json', {});
+  const listFrom = (folder) => workflowCommand(['list'], { cwd: join(sluice.folder, folder) });
+  expect(await listFrom('profiles')).toMatchObject({ status: 0, stdout: expect.stringContaining('job') });
+  for (const refused of [await listFrom('vendored'), await run('list', '--project', 'profiles')])
+    expect(refused).toMatchObject({ status: 1, output: expect.stringContaining('No sluice dev is running') });
+});
+
+test('a file that is put in a folder of the store keeps its name', async () => {
+  const put = launch(['files', 'put', 'profiles/terse.md', 'styles/'], { cwd: sluice.folder });
+  expect(await put.exited).toBe(0);
+  expect(put.output()).toContain('Stored styles/terse.md');
 });
