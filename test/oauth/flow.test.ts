@@ -19,6 +19,11 @@ beforeAll(async () => {
 });
 afterAll(() => deployment.stop());
 
+test('a client works when it was allowed under the link that sluice dev prints', async () => {
+  const [link] = deployment.output().match(/\/console\/dev\/\w+/);
+  expect(await oauth.use(await oauth.connect(await oauth.followLink(link)))).toBe(200);
+});
+
 describe('discovery', () => {
   test.each([
     ['POST', '/mcp'],

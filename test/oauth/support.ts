@@ -27,8 +27,10 @@ export function oauthAt(url, send = fetch) {
       body: JSON.stringify(body),
     });
 
-  async function signIn(token) {
-    const { headers } = await form('/console/sign-in', { token }, { origin: url });
+  const signIn = async (token) => sessionOf(await form('/console/sign-in', { token }, { origin: url }));
+  const followLink = async (link) => sessionOf(await request(link));
+
+  function sessionOf({ headers }) {
     const cookie = headers.get('set-cookie').split(';')[0];
     return {
       open: (path) => request(path, { headers: { cookie } }),
@@ -89,5 +91,17 @@ export function oauthAt(url, send = fetch) {
     return (await json('/mcp', call, { authorization: `Bearer ${access_token}`, ...headers })).status;
   }
 
-  return { request, json, signIn, register, authorization, consent, token, connect, refresh, use };
+  return {
+    request,
+    json,
+    signIn,
+    followLink,
+    register,
+    authorization,
+    consent,
+    token,
+    connect,
+    refresh,
+    use,
+  };
 }

@@ -7,8 +7,8 @@ import { connectionCaller } from './grant.ts';
 import { providerAt } from './provider.ts';
 import { providerStorage } from './storage.ts';
 
-/** The provider's tokens are `<person>:<grant>:<secret>`. Nothing else is looked for in KV. */
-const ACCESS_TOKEN = /^Bearer +([\w-]{1,64}:([\w-]{1,64}):[\w-]{1,64})$/i;
+/** The provider's tokens are `<person>:<grant>:<secret>`. Nothing else, nor an endless key, is looked for in KV. */
+const ACCESS_TOKEN = /^Bearer +([\w-]{1,128}:([\w-]{1,64}):[\w-]{1,64})$/i;
 
 const validated = briefCache<{ expiresAt: number }>();
 
