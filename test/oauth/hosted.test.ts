@@ -1,9 +1,7 @@
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
-import { buildSync } from 'esbuild';
-import { Miniflare, Response } from 'miniflare';
+import { Response } from 'miniflare';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startTestWorker } from '../support/test-worker.ts';
 import { CALLBACK, oauthAt } from './support.ts';
 
 const ADMIN = 'an-admin-token-for-these-tests';
@@ -19,32 +17,11 @@ const tell = (headers) => oauth.request('/healthz', { headers });
 const skip = (ms) => tell({ 'x-skip-ms': `${ms}` });
 
 beforeAll(async () => {
-  const { outputFiles } = buildSync({
-    entryPoints: [resolve(import.meta.dirname, 'lagging-worker.ts')],
-    bundle: true,
-    write: false,
-    format: 'esm',
-    conditions: ['workerd'],
-    external: ['cloudflare:*', 'node:*'],
-  });
-  const built = readFileSync(resolve(import.meta.dirname, '../../dist/worker-settings.json'), 'utf8');
-  const { settings } = JSON.parse(built);
-  process.env.MINIFLARE_WORKERD_PATH = createRequire(import.meta.url)('workerd').default;
   const document = { client_id: PUBLISHED, client_name: 'Published', redirect_uris: [CALLBACK] };
-  runtime = new Miniflare({
-    modules: [{ type: 'ESModule', path: 'worker.js', contents: outputFiles[0].text }],
-    compatibilityDate: settings.compatibility_date,
-    compatibilityFlags: settings.compatibility_flags,
-    durableObjects: {
-      CREDENTIALS: { className: 'Credentials', useSQLite: true },
-      CONNECTIONS: { className: 'Connections', useSQLite: true },
-      REGISTRY: { className: 'Registry', useSQLite: true },
-    },
+  runtime = startTestWorker(resolve(import.meta.dirname, 'lagging-worker.ts'), {
     bindings: { SLUICE_ADMIN_TOKEN: ADMIN, SLUICE_SECRET: 'a root secret for these tests' },
     // Every fetch ends here, and none on the network.
     outboundService: ({ url }) => Response.json(document, { status: url.endsWith('.json') ? 200 : 404 }),
-    cf: false,
-    handleStructuredLogs() {},
   });
   admin = await oauth.signIn(ADMIN);
 });

@@ -1,9 +1,6 @@
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
-import { buildSync } from 'esbuild';
-import { Miniflare } from 'miniflare';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startTestWorker } from '../support/test-worker.ts';
 import { copies, hooked, SECRET, statuses, TIMED_HMAC, timedHmac } from './support.ts';
 
 const ADMIN = 'an admin token for these tests';
@@ -32,30 +29,8 @@ function skip(ms) {
 }
 
 beforeAll(async () => {
-  const { outputFiles } = buildSync({
-    entryPoints: [resolve(import.meta.dirname, 'watched-worker.ts')],
-    bundle: true,
-    write: false,
-    format: 'esm',
-    conditions: ['workerd'],
-    external: ['cloudflare:*', 'node:*'],
-  });
-  const built = readFileSync(resolve(import.meta.dirname, '../../dist/worker-settings.json'), 'utf8');
-  const { compatibility_date, compatibility_flags, durable_objects } = JSON.parse(built).settings;
-  process.env.MINIFLARE_WORKERD_PATH = createRequire(import.meta.url)('workerd').default;
-  runtime = new Miniflare({
-    modules: [{ type: 'ESModule', path: 'worker.js', contents: outputFiles[0].text }],
-    compatibilityDate: compatibility_date,
-    compatibilityFlags: compatibility_flags,
-    durableObjects: Object.fromEntries(
-      durable_objects.bindings.map(({ name, class_name }) => [
-        name,
-        { className: class_name, useSQLite: true },
-      ]),
-    ),
+  runtime = startTestWorker(resolve(import.meta.dirname, 'watched-worker.ts'), {
     bindings: { SLUICE_ADMIN_TOKEN: ADMIN, SLUICE_SECRET: 'a root secret for these tests', HOOK: SECRET },
-    cf: false,
-    handleStructuredLogs() {},
   });
   for (const workflow of [
     hooked('keyed', { dedup: { id_from: 'body.id' } }),
