@@ -3,13 +3,13 @@ import { refusalThreshold, usesTools } from '../../engine/drive/steps.ts';
 import { cacheFacts } from '../../engine/drive/usage.ts';
 import { clip, count } from '../../engine/wording.ts';
 import { answerDowngrade, askModel } from './ask.ts';
-import { readObject } from './model/reply.ts';
+import { type Answer, readObject } from './model/reply.ts';
 import type { TaskEnd } from './ports.ts';
 import type { Session } from './session.ts';
 import { Setback } from './setback.ts';
 import { callRecords, makeCalls } from './tools/calls.ts';
 import type { Turn } from './transcript.ts';
-import { refusalNote, unreadableNote } from './wording.ts';
+import { CUT_OFF, refusalNote, unreadableNote } from './wording.ts';
 
 const MESSAGE_CHARACTERS = 1000;
 
@@ -30,9 +30,10 @@ export function factsOf(session: Session): DriveFacts {
 }
 
 /** Hands a reply to the engine. Gives nothing when it was refused, and the model may correct it. */
-async function submitReply(text: string, session: Session): Promise<TaskEnd | undefined> {
+async function submitReply({ text, cutOff }: Answer, session: Session): Promise<TaskEnd | undefined> {
   const { task, transcript, redact } = session;
-  const read = readObject(text, redact);
+  const parsed = readObject(text, redact);
+  const read = cutOff && 'problem' in parsed ? { problem: CUT_OFF } : parsed;
   const followsLimit = transcript.limitReachedAfter === transcript.turns.length - 1;
   if ('problem' in read && followsLimit) {
     const message = `The model reached its limit on tool calls, and its final answer cannot be read: ${read.problem}.`;
@@ -67,7 +68,7 @@ export async function converse(session: Session): Promise<TaskEnd> {
     session.signal.throwIfAborted();
     const turn = session.transcript.turns.at(-1);
     if (turn && 'text' in turn.reply && !turn.refusal) {
-      const end = await submitReply(turn.reply.text, session);
+      const end = await submitReply(turn.reply, session);
       if (end) return end;
       continue;
     }

@@ -15,6 +15,8 @@ const LINE_CHARACTERS = 2000;
 export const LIMIT_REACHED =
   'The limit on tool calls is reached, and no more will be made. Give your final JSON answer now, from what you have.';
 
+export const CUT_OFF = 'it was cut off at the limit on output tokens, so it must be shorter';
+
 export const NOT_MADE = 'This call was not made: the limit is reached.';
 
 export function standingText({ step, profile }: DriveTask): string {

@@ -37,6 +37,12 @@ describe.each(FORMATS)('%s', (format) => {
     expect(facts().cache.requests.map(({ request_index }) => request_index)).toEqual([0, 1, 2]);
   });
 
+  test('is told when its answer was cut off', async () => {
+    const { drive, bodies } = await scripted(format, [{ text: '{"label":"b', cutOff: true }, GOOD]);
+    expect((await drive()).kind).toBe('answered');
+    expect(lastText(bodies()[1])).toContain('cut off at the limit on output tokens');
+  });
+
   test('is shown no declared secret, and none is kept', async () => {
     const said = `${KEY} manifest-secret header-secret`;
     const { drive, bodies, entries, submitted } = await scripted(format, [{ json: { said } }], {
@@ -188,4 +194,14 @@ test('refuses a journal of another format', async () => {
   const { drive, entries } = await scripted('openai', [GOOD]);
   entries.push('{"format":2}');
   expect(await drive()).toMatchObject({ kind: 'failed', code: 'STATE_LEGACY_FORMAT' });
+});
+
+test.each([
+  ['claude-haiku-4-5', 64_000],
+  ['claude-yet-to-come-9', 128_000],
+  ['our-gateway-alias', 32_000],
+])("Anthropic's %s may write %i tokens", async (model, tokens) => {
+  const { drive, bodies } = await scripted('anthropic', [GOOD], { settings: { model } });
+  await drive();
+  expect(bodies()[0].max_tokens).toBe(tokens);
 });

@@ -18,7 +18,9 @@ const FORMATS = {
         object: 'chat.completion',
         created: 1,
         model: request.model,
-        choices: [{ index: 0, message, finish_reason: tool_calls ? 'tool_calls' : 'stop' }],
+        choices: [
+          { index: 0, message, finish_reason: turn.cutOff ? 'length' : tool_calls ? 'tool_calls' : 'stop' },
+        ],
         usage: 'usage' in turn ? turn.usage : { prompt_tokens: 10, completion_tokens: 5, total_tokens: 15 },
       };
     },
@@ -47,7 +49,7 @@ const FORMATS = {
             input,
           })),
         ],
-        stop_reason: calls.length > 0 ? 'tool_use' : 'end_turn',
+        stop_reason: turn.cutOff ? 'max_tokens' : calls.length > 0 ? 'tool_use' : 'end_turn',
         usage: turn.usage ?? { input_tokens: 10, output_tokens: 5 },
       };
     },
@@ -58,7 +60,7 @@ const FORMATS = {
  * A loopback model provider in OpenAI's or Anthropic's wire format, at the base URL `url`. `script` is a list of
  * turns, whose last repeats, or a function from a request's body and index to one. A turn is one of:
  *
- * - `{ json }` or `{ text }`, an answer, or `{ calls: [[name, args]] }`; each may have `usage` and `thinking`;
+ * - `{ json }` or `{ text }`, an answer, or `{ calls: [[name, args]] }`; each may have `usage`, `thinking` and `cutOff`;
  * - `{ status, error, headers? }`, a refusal in the provider's shape, or `{ status?, headers?, body }`, sent as it is;
  * - `'stall'`, which never answers, or `'hang up'`.
  *

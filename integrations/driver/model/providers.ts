@@ -18,6 +18,12 @@ interface BuiltIn {
   generate(account: Account, options: CallOptions): Promise<Generated>;
 }
 
+/**
+ * Anthropic's format needs a limit on the output. The SDK has one for every `claude-` name, but gives any other, such
+ * as a gateway's alias, 4,096 tokens. This is the most that every model from Claude 4 on accepts.
+ */
+const ALIAS_OUTPUT_TOKENS = 32_000;
+
 /** The SDK drops `strict` for a model that its own table lacks, such as a gateway's alias. The server is to judge. */
 function keepingStrict(send: Fetch, { tools = [] }: CallOptions): Fetch {
   const strict = new Set(
@@ -47,9 +53,10 @@ export const PROVIDERS: Record<Provider, BuiltIn> = {
       const { createAnthropic } = await import('@ai-sdk/anthropic');
       // Anthropic's own clients take the address without its version, and the AI SDK with it.
       const baseURL = `${address.replace(/(\/v1)?\/?$/, '')}/v1`;
+      const maxOutputTokens = model.includes('claude-') ? undefined : ALIAS_OUTPUT_TOKENS;
       return createAnthropic({ apiKey, baseURL, fetch: keepingStrict(fetch, options) })
         .messages(model)
-        .doGenerate(options);
+        .doGenerate({ ...options, maxOutputTokens });
     },
   },
 };

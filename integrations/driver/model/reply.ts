@@ -1,7 +1,7 @@
 import { isJsonObject, type JsonObject, jsonBytes } from '../../../engine/json.ts';
 import { LIMITS } from '../../../engine/limits.ts';
 import { clip } from '../../../engine/wording.ts';
-import { kindOf, plainJson } from '../../plain-json.ts';
+import { isRecord, kindOf, plainJson } from '../../plain-json.ts';
 import type { Redact } from '../../redact.ts';
 import { Setback } from '../setback.ts';
 import type { Generated } from './sdk.ts';
@@ -19,8 +19,11 @@ export type CallPart = {
 
 type Part = ({ type: 'text' | 'reasoning'; text: string } & Sealed) | CallPart;
 
+/** `cutOff`: the model was stopped at its limit on output. */
+export type Answer = { text: string; cutOff?: true };
+
 /** What the model said: an answer, or a turn with at least one tool call in it. */
-export type Reply = { text: string } | { parts: Part[] };
+export type Reply = Answer | { parts: Part[] };
 
 const FENCED = /^```[\w-]*([\s\S]*)```$/;
 
@@ -58,9 +61,12 @@ function partsOf(part: Generated['content'][number], offered: string[], redact: 
   return kept ? [{ type: part.type, text: redact(part.text), providerOptions: part.providerMetadata }] : [];
 }
 
+/** The SDK's two versions of a model differ here, and a custom one may give no reason. */
+const isCutOff = (reason: unknown) => (isRecord(reason) ? reason.unified : reason) === 'length';
+
 /** `asked` names the step's tools that were on offer, and the tool to answer through, if there was one. */
 export function readReply(
-  { content }: Generated,
+  { content, finishReason }: Generated,
   asked: { tools: string[]; answerTool?: string },
   redact: Redact,
 ): Reply {
@@ -73,7 +79,7 @@ export function readReply(
   const reply =
     asked.tools.length > 0 && calls.length > 0
       ? { parts: content.flatMap((part) => partsOf(part, asked.tools, redact)) }
-      : { text: redact(text) };
+      : { text: redact(text), ...(isCutOff(finishReason) && ({ cutOff: true } as const)) };
   const bytes = jsonBytes(reply);
   if (bytes <= LIMITS.valueBytes) return reply;
   throw new Setback(
