@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { join, resolve } from 'node:path';
 import { isJsonObject } from '../../engine/json.ts';
-import { makePrivateFolder, readText, writePrivateJson } from '../files.ts';
+import { makePrivateFolder, projectPath, readText, writePrivateJson } from '../files.ts';
 import { lockFolder } from './lock.ts';
 
 const FORMAT = 1;
@@ -10,7 +10,7 @@ type Kept = 'SLUICE_ADMIN_TOKEN' | 'SLUICE_SECRET' | 'agent_token' | 'approver_t
 
 export const newSecret = () => randomBytes(32).toString('hex');
 
-function readCredentials(file: string): Map<string, unknown> {
+function readStored(file: string, onDeletion: string): Map<string, unknown> {
   const text = readText(file);
   if (text === undefined) return new Map();
   try {
@@ -20,14 +20,15 @@ function readCredentials(file: string): Map<string, unknown> {
     // Reported below, without the parser's message, which would quote a secret.
   }
   throw new Error(
-    `${file} is damaged, or was written by another version of Sluice. Restore it, or delete it to get new credentials.`,
+    `${file} is damaged, or was written by another version of Sluice. Restore it, or delete it to ${onDeletion}.`,
   );
 }
 
-/** Where `sluice dev` keeps the Worker's storage and the credentials that it generated. */
+/** Where `sluice dev` keeps the Worker's storage, the credentials that it generated and the ids that it registered. */
 export class DataFolder {
   readonly storage: string;
   readonly credentialsFile: string;
+  readonly #registeredFile: string;
   readonly #credentials: Map<string, unknown>;
 
   /** Everything goes in a subfolder, so that `--data` may name a folder that has other things in it. */
@@ -42,7 +43,8 @@ export class DataFolder {
   private constructor(folder: string) {
     this.storage = join(folder, 'storage');
     this.credentialsFile = join(folder, 'credentials.json');
-    this.#credentials = readCredentials(this.credentialsFile).set('format', FORMAT);
+    this.#registeredFile = join(folder, 'registered.json');
+    this.#credentials = readStored(this.credentialsFile, 'get new credentials').set('format', FORMAT);
   }
 
   kept(name: Kept): string | undefined {
@@ -53,5 +55,21 @@ export class DataFolder {
   keep(name: Kept, value: string): string {
     writePrivateJson(this.credentialsFile, Object.fromEntries(this.#credentials.set(name, value)));
     return value;
+  }
+
+  /** The workflows that came from this project's files when it was last served from here. */
+  registeredIds(project: string): string[] {
+    const stored = readStored(this.#registeredFile, 'start afresh');
+    const ids = stored.get('ids');
+    const isSame = stored.get('project') === projectPath(this.storage, project);
+    return isSame && Array.isArray(ids) ? ids.map(String) : [];
+  }
+
+  keepRegisteredIds(project: string, ids: string[]): void {
+    writePrivateJson(this.#registeredFile, {
+      format: FORMAT,
+      project: projectPath(this.storage, project),
+      ids,
+    });
   }
 }

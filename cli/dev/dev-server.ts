@@ -21,13 +21,14 @@ export class DevServer {
   #port: number;
   #live?: { serving: Serving; runtime: Runtime; admin: SluiceClient };
   #lastGood?: BuiltProject;
-  /** By id, what this server has registered. */
-  readonly #registered = new Map<string, ProjectWorkflow['upload']>();
+  /** By id, what this server has registered. Of an earlier one's, only the ids are known. */
+  readonly #registered: Map<string, ProjectWorkflow['upload'] | undefined>;
 
   constructor(folder: string, data: DataFolder, port: number) {
     this.#folder = folder;
     this.#data = data;
     this.#port = port;
+    this.#registered = new Map(data.registeredIds(folder).map((id) => [id, undefined]));
   }
 
   /** Serves `project`, and says what that changed. If it is refused, the one before is still served. */
@@ -103,6 +104,7 @@ export class DevServer {
     );
     // All must settle before one's refusal is thrown, or undoing them could miss one.
     const results = await Promise.allSettled(changed.map((workflow) => this.#register(admin, workflow)));
+    this.#data.keepRegisteredIds(this.#folder, [...this.#registered.keys()]);
     for (const result of results) if (result.status === 'rejected') throw result.reason;
     return [...changed.map((each) => `registered ${idOf(each)}`), ...gone.map((id) => `removed ${id}`)];
   }

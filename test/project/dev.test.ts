@@ -1,7 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { SluiceClient } from '../../client/client.ts';
 import { until } from '../support/until.ts';
 import { temporaryProject, workflowOf } from './support.ts';
 
@@ -77,4 +78,20 @@ test("a secret's value is not in the bundle, whose hash is the version", async (
   const [first, second] = await Promise.all([versionWith('first-key'), versionWith('second-key')]);
   expect(first).toMatch(/^[0-9a-f]{16}$/);
   expect(second).toBe(first);
+});
+
+test('a workflow renamed while dev was stopped gives up its id and its path, and one sent over REST stays', async () => {
+  const trigger = { type: 'webhook', path: '/in', auth: { mode: 'none' } };
+  const { folder, dev } = temporaryProject({ 'a/workflow.yaml': { ...workflowOf('old'), trigger } });
+  const env = { SLUICE_ADMIN_TOKEN: 'a'.repeat(40) };
+  const clientOf = async (server) =>
+    new SluiceClient({ url: await server.address(), token: env.SLUICE_ADMIN_TOKEN });
+  const first = dev([], env);
+  await (await clientOf(first)).registerWorkflow({ source: JSON.stringify(workflowOf('sent')) });
+  first.child.kill('SIGINT');
+  await first.exited;
+
+  writeFileSync(join(folder, 'a/workflow.yaml'), JSON.stringify({ ...workflowOf('new'), trigger }));
+  const { workflows } = await (await clientOf(dev([], env))).listWorkflows();
+  expect(workflows.map(({ id }) => id)).toEqual(['new', 'sent']);
 });
