@@ -1,7 +1,7 @@
 import { Buffer } from 'node:buffer';
 import type { AdapterTraits, HandlerTraits } from '../engine/capabilities.ts';
 import { type Manifest, manifestEntries } from '../engine/manifest/manifest.ts';
-import { fillSecrets, fillText, manifestSecrets } from '../engine/manifest/secret-references.ts';
+import { bareNamesIn, fillSecrets, fillText, manifestSecrets } from '../engine/manifest/secret-references.ts';
 import { quote } from '../engine/wording.ts';
 import { filesystemAdapter, type ReadFile } from './adapters/filesystem.ts';
 import type { ModelSettings } from './driver/model/model.ts';
@@ -117,6 +117,8 @@ export function assemble(
   for (const { kind, name, use, config = {} } of manifestEntries(manifest)) {
     const source = `the manifest entry ${quote(`${kind}.${name}`)}`;
     reporting(source, (warn) => {
+      for (const bare of bareNamesIn(config))
+        warn(`\${${bare}} is passed on as it is. For the secret, write \${secret:${bare}}.`);
       const instance = fromEntry({ name, use, config: fillSecrets(config, secret) }, modules, readFile, warn);
       add({ kind, name, instance }, source);
     });

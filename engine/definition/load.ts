@@ -28,7 +28,7 @@ import { AUTHORS_PREFIX, WORKFLOW } from './workflow-fields.ts';
 import { parseYamlWithSlips } from './yaml-document.ts';
 import type { Slip } from './yaml-values.ts';
 
-export interface LoadOptions {
+interface LoadOptions {
   readFile: ReadFile;
   /** Without them, the checks against the deployed code are not run. */
   capabilities?: Capabilities;

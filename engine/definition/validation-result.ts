@@ -6,7 +6,7 @@ import type { LoadResult } from './load.ts';
 import type { Problem } from './problem.ts';
 import { WARNINGS } from './warnings.ts';
 
-export type Diagnostic = Problem & { severity: 'error' | 'warn'; scope: 'step' | 'workflow' };
+type Diagnostic = Problem & { severity: 'error' | 'warn'; scope: 'step' | 'workflow' };
 
 export interface ValidationResult {
   valid: boolean;

@@ -65,15 +65,20 @@ function* tokens(source: string): Generator<CST.Token> {
 /** The library's messages speak of the grammar; these name what people usually did. */
 function explain({ code, message, pos: [offset] }: YAMLError, source: string): string {
   const line = source.slice(source.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)[0] ?? '';
+  if (/^(?:<{7}|={7}|>{7})(?: |$)/.test(line)) return 'it has the marks of a merge conflict. Resolve it.';
   if (code === 'TAB_AS_INDENT' || /^ *\t/.test(line)) return 'a line is indented with a tab. Use spaces.';
   if (/(?:: |- )\{[{%]/.test(line))
     return "a value that starts with '{{' needs quotes. Quote the whole value.";
+  if (/[{[].*[ [,]\$\{/.test(line.slice(0, 1000)))
+    return "inside brackets, a value that holds '${' needs quotes.";
   if (code === 'TAG_RESOLVE_FAILED') {
     return "a value that starts with '!' is a tag, and only JSON values are allowed. Quote it or drop the tag.";
   }
   if (code === 'BLOCK_AS_IMPLICIT_KEY') {
     return "a key follows a value. Quote a value that holds ': ', and indent the keys of one map alike.";
   }
+  if (code === 'MULTILINE_IMPLICIT_KEY' && /^ *[\w-]+:[^\s/]/.test(line))
+    return "a key needs a space after its ':'.";
   return `${clip(message)}. Check the indentation, quotes and brackets here and just above.`;
 }
 

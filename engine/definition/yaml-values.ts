@@ -12,7 +12,7 @@ export interface Entry {
   spelling?: string;
 }
 
-/** A value that JSON cannot hold. Its text stands in for it, so that the rest of the file can be checked. */
+/** A value that JSON cannot hold, or that YAML misreads. Its text stands in for it, so that the rest of the file can be checked. */
 export interface Slip {
   path: KeyPath;
   message: string;
@@ -83,6 +83,8 @@ export class YamlValues {
 
   #scalar(node: Scalar.Parsed, path: KeyPath): Converted {
     const { value, source: spelling } = node;
+    if (node.type === 'PLAIN' && typeof value === 'string' && this.#source.startsWith(' #{{', node.range[1]))
+      return this.#slip(node, path, "is cut short where ' #{{' starts a comment. Quote the whole value.");
     if (value === null || typeof value === 'string' || typeof value === 'boolean') {
       return { value, depth: 0, spelling };
     }
@@ -117,7 +119,6 @@ export class YamlValues {
       }
       written.add(name);
       const child = this.convert(value, [...path, name]);
-
       entries.set(name, { value: child.value, span: key.range, spelling: child.spelling });
       depth = Math.max(depth, child.depth);
     }

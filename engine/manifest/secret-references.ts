@@ -41,6 +41,12 @@ export function referencesIn(text: string): { name: string; fault?: string }[] {
   });
 }
 
+/** Each `${NAME}` in a config. That is how a tool server names a secret, but here it is plain text. */
+export const bareNamesIn = (config: JsonObject): string[] =>
+  [...stringsIn(config)].flatMap(({ text }) =>
+    [...text.matchAll(/\$\$|\$\{([A-Z0-9_]+)\}/g)].flatMap(([, name]) => name ?? []),
+  );
+
 /** Each reference in a checked manifest, with the text that holds it and that text's dotted place. */
 export const manifestSecrets = (manifest: Manifest) =>
   [...stringsIn(manifest)].flatMap(({ text, path }) =>

@@ -10,7 +10,7 @@ interface Shape {
   subschemas?: 'direct' | 'by name';
 }
 
-export interface Keyword {
+interface Keyword {
   shape: Shape;
   dialects: readonly Dialect[];
   /** The only type of value that it checks. */

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { assemble } from '../../integrations/assemble.ts';
 import { adapterOf, projectOf } from './support.ts';
 
 const handler = { execute: async () => ({}) };
@@ -104,4 +105,14 @@ describe('a manifest entry', () => {
     expect(errors).toEqual([expect.stringContaining("'KEY' is not set")]);
     expect(traits.handlers.has('score')).toBe(false);
   });
+});
+
+test('a secret that is named without its prefix is warned of, unless it is escaped', () => {
+  const warningsOf = (token) => {
+    const config = { base_url: 'https://shop.example', auth: { type: 'bearer', token } };
+    const manifest = { version: 1, adapters: { shop: { use: 'http', config } } };
+    return assemble({ manifest, extensions: [], modules: new Map() }, new Map()).warnings;
+  };
+  expect(warningsOf('${TOKEN}')).toEqual([expect.stringContaining('write ${secret:TOKEN}')]);
+  expect(warningsOf('$${TOKEN}')).toEqual([]);
 });

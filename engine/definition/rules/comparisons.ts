@@ -10,6 +10,22 @@ import { knownChoices } from './gate.ts';
 export const literalOf = ({ comparison }: Condition): Json | undefined =>
   comparison && 'literal' in comparison.right ? comparison.right.literal : undefined;
 
+/** `1,000`, `1_000`, `$5`, `.5`, `+5`, `50%` or `10k`, but not a date, a time or a version. */
+const NUMBER_AS_PEOPLE_WRITE =
+  /^(?:[+\p{Sc}]|-?\.)\d[\d,_.]*$|^-?\d+(?:[,_]\d+)+(?:\.\d+)?$|^-?\d[\d,_.]*[%kK\p{Sc}]$/u;
+
+/** An unquoted word is text, so one that was meant as a number or a boolean would silently never match. */
+export function checkWord(condition: Condition, place: Place): void {
+  const { text, comparison } = condition;
+  const word = literalOf(condition);
+  if (!comparison || typeof word !== 'string' || /['"]$/.test(text.trimEnd())) return;
+  const isText = `In ${place.name}, ${quote(text)} compares with the text ${quote(word)}.`;
+  if (/^[<>]/.test(comparison.operator) && NUMBER_AS_PEOPLE_WRITE.test(word))
+    place.refuse(`${isText} Write a number as 1000 or 0.5, or quote it if text is meant.`);
+  else if (/^(?:true|false|null)$/i.test(word))
+    place.note(`${isText} Write ${word.toLowerCase()} in lower case, or quote it if text is meant.`);
+}
+
 export type Choices = Map<string, { choices: Set<string>; revise?: string }>;
 
 export function choicesByGate({ steps }: Draft): Choices {

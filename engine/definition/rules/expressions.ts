@@ -5,7 +5,7 @@ import type { Path } from '../../expression/scope.ts';
 import type { Ancestry } from '../ancestry.ts';
 import { type Draft, uses } from '../draft.ts';
 import type { Place } from '../place.ts';
-import { type Choices, checkChoiceTest, checkFailureTest, choicesByGate } from './comparisons.ts';
+import { type Choices, checkChoiceTest, checkFailureTest, checkWord, choicesByGate } from './comparisons.ts';
 import { checkItemsPath } from './for-each.ts';
 import type { Readable } from './paths.ts';
 import { checkDataPath, parsed, type Reader } from './reading.ts';
@@ -15,7 +15,7 @@ import { checkGateMessage, checkIdempotencyKey, checkPrompt, warnOfDoubtfulParts
 const MOST_CONDITIONS = 1000;
 
 /** A clause as its conditions, of which one must hold. */
-export type Alternatives = Condition[];
+type Alternatives = Condition[];
 
 /** What a step's expressions hold, for the rules that look across steps. */
 export interface Reads {
@@ -74,6 +74,7 @@ function checkClauses(
     if (!condition) return [];
     for (const path of conditionPaths(condition)) checkDataPath(path, place, reader);
     checkChoiceTest(condition, place, choices);
+    checkWord(condition, place);
     if (field === 'when') checkFailureTest(condition, place, step, dependencies);
     return [condition];
   }

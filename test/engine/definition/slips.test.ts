@@ -1,0 +1,48 @@
+import { expect, test } from 'vitest';
+import { accepted, auto, HEAD, soleError } from './support.ts';
+
+const testing = (when) => ({ steps: { a: auto({ when: `run.params.n ${when}` }) } });
+const withLine = (line) =>
+  `${HEAD}steps:\n  a:\n    description: A step.\n    ${line}\n    execution: agent\n`;
+
+test.each(['1,000', '1_000', '-1,000.50', '0,5', '$500', '500€', '.5', '-.5', '+5', '50%', '10k'])(
+  'an ordering against %s, which no number would pass, is refused',
+  (word) => {
+    expect(soleError(testing(`> ${word}`)).text).toContain(`compares with the text '${word}'`);
+    accepted(testing(`> '${word}'`));
+    accepted(testing(`== ${word}`));
+  },
+);
+
+test.each(['2040-02-29', '09:30', '1.2.3', '007', 'm', '-0.5', '1e3'])(
+  'an ordering against %s loads',
+  (word) => {
+    expect(accepted(testing(`>= ${word}`)).notes).toEqual([]);
+  },
+);
+
+test('a boolean with a capital is text, and gets a note unless it is quoted', () => {
+  expect(accepted(testing('== True')).notes).toMatchObject([
+    { message: expect.stringContaining('Write true') },
+  ]);
+  expect(accepted(testing("== 'True'")).notes).toEqual([]);
+});
+
+test.each([
+  ['prompt: Refund order #{{ run.params.id }}?', "' #{{' starts a comment"],
+  ['config: { token: ${secret:KEY} }', "a value that holds '${' needs quotes"],
+  ['prompt:Write.', "a space after its ':'"],
+  [
+    'prompt: A\n<<<<<<< HEAD\n    instructions: B\n=======\n    instructions: C\n>>>>>>> other',
+    'merge conflict',
+  ],
+])('the cause is named in %j', (line, cause) => {
+  expect(soleError(withLine(line)).text).toContain(cause);
+});
+
+test.each(["prompt: 'Order #{{ run.params.id }}'", 'prompt: Write. # {{ run.params.id }}'])(
+  '%s loads',
+  (line) => {
+    accepted(withLine(line));
+  },
+);
