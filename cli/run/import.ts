@@ -1,3 +1,7 @@
+import { deflateRawSync } from 'node:zlib';
+import { tooLarge } from '../../engine/errors/workflow-error.ts';
+import { LIMITS } from '../../engine/limits.ts';
+import { pack, UNPACKED_BYTES } from '../../engine/record/import/pack.ts';
 import { IMPORT_BYTES } from '../../engine/record/import/read-import.ts';
 import { connect } from '../connect.ts';
 import { readUpload } from '../input.ts';
@@ -5,8 +9,16 @@ import { print } from '../terminal.ts';
 import { type Options, phaseText } from './common.ts';
 import { replyTo } from './outcome.ts';
 
+async function requestBody(file: string): Promise<Blob> {
+  const bundle = await readUpload(file, UNPACKED_BYTES);
+  if (bundle.size <= LIMITS.requestBytes) return bundle;
+  const packed = pack(new Uint8Array(await bundle.arrayBuffer()), (block) => deflateRawSync(block));
+  if (packed.length > IMPORT_BYTES) throw tooLarge(`${file}, even when packed,`, packed.length, IMPORT_BYTES);
+  return new Blob([packed]);
+}
+
 export async function importRun(file: string, options: Options): Promise<void> {
-  const bundle = await readUpload(file, IMPORT_BYTES);
+  const bundle = await requestBody(file);
   const imported = await replyTo(connect(options).importRun(bundle), options, 'Importing');
   if (options.json) return;
   const { run_id, run_phase, verified, deduped } = imported;

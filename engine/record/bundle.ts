@@ -1,6 +1,6 @@
 import { WorkflowError } from '../errors/workflow-error.ts';
 import type { JsonObject } from '../json.ts';
-import { RawJson } from './raw-json.ts';
+import { type Bytes, RawJson } from './raw-json.ts';
 import type { SignedHead } from './signature.ts';
 
 export const BUNDLE_FORMAT = 4;
@@ -32,8 +32,8 @@ export type Integrity = SignedHead & { entries: RawJson };
 
 const malformed = (message: string) => new BundleFault('format', message);
 
-export function openBundle(bytes: Uint8Array): Bundle {
-  const hasByteOrderMark = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
+export function openBundle(bytes: Bytes): Bundle {
+  const hasByteOrderMark = bytes.at(0) === 0xef && bytes.at(1) === 0xbb && bytes.at(2) === 0xbf;
   const whole = new RawJson(bytes.subarray(hasByteOrderMark ? 3 : 0));
   if (!whole.isMap) {
     // Text that is no JSON at all is refused as that.

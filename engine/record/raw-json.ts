@@ -17,14 +17,23 @@ const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 
 const notJson = (why: unknown) => fault('RESOURCE_FORMAT_INVALID', `The text is not JSON in UTF-8 (${why}).`);
 
+/** What is read of a `Uint8Array`, so that bytes which are not all in memory can stand in for one. */
+export interface Bytes {
+  readonly length: number;
+  at(index: number): number | undefined;
+  indexOf(byte: number, from?: number): number;
+  subarray(start: number, end?: number): Bytes;
+  slice(): Uint8Array;
+}
+
 /** JSON that is still bytes. It can be taken apart and parsed a part at a time, as the whole might not fit in memory. */
 export class RawJson {
-  readonly #bytes: Uint8Array;
+  readonly #bytes: Bytes;
 
-  constructor(bytes: Uint8Array) {
+  constructor(bytes: Bytes) {
     let [start, end] = [0, bytes.length];
-    while (WHITESPACE.has(bytes[start])) start++;
-    while (end > start && WHITESPACE.has(bytes[end - 1])) end--;
+    while (WHITESPACE.has(bytes.at(start))) start++;
+    while (end > start && WHITESPACE.has(bytes.at(end - 1))) end--;
     this.#bytes = bytes.subarray(start, end);
   }
 
@@ -33,11 +42,11 @@ export class RawJson {
   }
 
   get isMap(): boolean {
-    return this.#bytes[0] === OPEN_MAP;
+    return this.#bytes.at(0) === OPEN_MAP;
   }
 
   get isList(): boolean {
-    return this.#bytes[0] === OPEN_LIST;
+    return this.#bytes.at(0) === OPEN_LIST;
   }
 
   *items(): Generator<RawJson> {
@@ -61,7 +70,7 @@ export class RawJson {
     RawJson.assertFit([this]);
     let value: Json;
     try {
-      value = JSON.parse(utf8.decode(this.#bytes));
+      value = JSON.parse(utf8.decode(this.#bytes.slice()));
     } catch (error) {
       throw notJson(error);
     }
@@ -82,11 +91,11 @@ export class RawJson {
   }
 
   /** What lies between this map's or list's own commas. Parsing a part checks the rest of its syntax. */
-  *#parts(closing: number): Generator<Uint8Array> {
+  *#parts(closing: number): Generator<Bytes> {
     const bytes = this.#bytes;
     let [start, depth] = [1, 0];
     for (let at = nextMark(bytes, 1); at >= 0; at = nextMark(bytes, at + 1)) {
-      const mark = bytes[at];
+      const mark = bytes.at(at);
       if (mark === OPEN_MAP || mark === OPEN_LIST) depth++;
       else if (mark !== COMMA) depth--;
       if (depth > 0 || (depth === 0 && mark !== COMMA)) continue;
@@ -104,9 +113,10 @@ export class RawJson {
 }
 
 /** Where the next bracket or comma outside a string is; -1 if there is none. */
-function nextMark(bytes: Uint8Array, from: number): number {
+function nextMark(bytes: Bytes, from: number): number {
   for (let at = from; at < bytes.length; at++) {
-    const byte = bytes[at];
+    // A typed array's own `at` is several times slower than an index.
+    const byte = bytes instanceof Uint8Array ? bytes[at] : bytes.at(at);
     if (byte === QUOTE) at = endOfString(bytes, at);
     else if (byte === COMMA || byte === OPEN_MAP || byte === CLOSE_MAP) return at;
     else if (byte === OPEN_LIST || byte === CLOSE_LIST) return at;
@@ -114,8 +124,11 @@ function nextMark(bytes: Uint8Array, from: number): number {
   return -1;
 }
 
-function endOfString(bytes: Uint8Array, opening: number): number {
-  let at = opening + 1;
-  while (at < bytes.length && bytes[at] !== QUOTE) at += bytes[at] === BACKSLASH ? 2 : 1;
-  return at;
+function endOfString(bytes: Bytes, opening: number): number {
+  for (let at = bytes.indexOf(QUOTE, opening + 1); at >= 0; at = bytes.indexOf(QUOTE, at + 1)) {
+    let backslashes = 0;
+    while (at - backslashes > 0 && bytes.at(at - backslashes - 1) === BACKSLASH) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return bytes.length;
 }

@@ -41,7 +41,7 @@ test('the routes, statuses and limits are current', async () => {
       [
         ['A request body', size(LIMITS.requestBytes)],
         ["Lists and maps in a request's JSON", MOST_CONTAINERS],
-        ['A bundle to import', size(IMPORT_BYTES)],
+        ['The body of an [import](records.md#import)', size(IMPORT_BYTES)],
         ["Params, an answer or a step's output, as compact JSON; a stored file", size(LIMITS.valueBytes)],
         ['A workflow with its files', size(LIMITS.workflowBytes)],
         ["A workflow's steps", LIMITS.workflowSteps],

@@ -1,6 +1,7 @@
-import { randomUUID } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { verifyBundle } from '../../engine/record/verify.ts';
+import { launch } from '../support/command.ts';
 import { startDeployment } from '../support/deployment.ts';
 import { until } from '../support/until.ts';
 import { agentStep, gated, workflow } from '../worker/workflows.ts';
@@ -83,6 +84,26 @@ test('a record at its limit is read, exported, imported and exported again', {
   expect((await post('/v1/runs/import', bundle)).body).toMatchObject({ verified: true, deduped: false });
   expect((await post('/v1/runs/import', bundle)).body).toMatchObject({ verified: true, deduped: true });
   expect(verifyBundle(await get(`${path}/export`), keys).ok).toBe(true);
+});
+
+test('the command imports a bundle that is larger than a request may be', async () => {
+  const list = [randomBytes(720 * 1024).toString('base64')];
+  const steps = Array.from({ length: 45 }, (_, n) => [
+    `pass${n}`,
+    agentStep({ for_each: { items: 'run.params.list' } }),
+  ]);
+  await sluice.register(workflow('lists', { steps: Object.fromEntries(steps) }));
+  const id = await start('lists', { params: { list } });
+  await post(`/v1/runs/${id}/abort`);
+  const run = async (...args) => {
+    const { exited, output } = launch(['run', ...args], { cwd: sluice.folder });
+    expect(await exited, output()).toBe(0);
+    return output();
+  };
+  expect(JSON.parse(await run('export', id, '--json')).bytes).toBeGreaterThan(40 * MIB);
+  await sluice.rest('DELETE', `/v1/runs/${id}`);
+  expect(await run('import', `${id}.sluice.json`)).toContain("verified by this deployment's key");
+  expect((await get(`/v1/runs/${id}/record`)).params.list[0] === list[0]).toBe(true);
 });
 
 test('an import is refused past its limit or unreadable, and registers nothing', async () => {

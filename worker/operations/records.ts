@@ -2,7 +2,9 @@ import { deploymentKey } from '../../durable-objects/run/deployment-key.ts';
 import { streamOf } from '../../durable-objects/run/stream.ts';
 import { fault, WorkflowError } from '../../engine/errors/workflow-error.ts';
 import { maySee, READERS, type Role } from '../../engine/identity.ts';
+import type { Json } from '../../engine/json.ts';
 import { IMPORT_BYTES, readImport } from '../../engine/record/import/read-import.ts';
+import { isPack, unpack } from '../../engine/record/import/unpack.ts';
 import { quote } from '../../engine/wording.ts';
 import { isEnvelope, MalformedCall } from './failure.ts';
 import { defineOperation, type Operation } from './operation.ts';
@@ -63,9 +65,9 @@ const DOCUMENTS: RunDocument[] = [
   },
 ];
 
-function readBundle(...given: Parameters<typeof readImport>) {
+async function readBundle(body: Uint8Array, ownKey: Json) {
   try {
-    return readImport(...given);
+    return readImport(isPack(body) ? unpack(body, (await import('node:zlib')).inflateRawSync) : body, ownKey);
   } catch (error) {
     if (error instanceof WorkflowError && error.code === 'RESOURCE_FORMAT_INVALID')
       throw new MalformedCall(error.message, 'RESOURCE_FORMAT_INVALID');
@@ -84,7 +86,7 @@ const importRun = defineOperation({
   route: { method: 'POST', path: '/v1/runs/import', upload: { maxBytes: IMPORT_BYTES } },
   async perform(_args, context) {
     const { env, caller, bytes = new Uint8Array() } = context;
-    const { head, documents } = readBundle(bytes, deploymentKey(env).publicKey);
+    const { head, documents } = await readBundle(bytes, deploymentKey(env).publicKey);
     const { run_id, run_phase, workflow_id } = head.summary;
     if (!maySee(caller, workflow_id))
       throw fault(

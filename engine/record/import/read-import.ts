@@ -5,7 +5,7 @@ import { checkChain } from '../check-chain.ts';
 import { checkRecord } from '../check-record.ts';
 import { integrityPieces, recordPieces } from '../export.ts';
 import { listPieces, mapPieces, type Pieces, whole } from '../json-pieces.ts';
-import type { RawJson } from '../raw-json.ts';
+import type { Bytes, RawJson } from '../raw-json.ts';
 import type { EndingFacts } from '../seal-rules.ts';
 import { signatureFault } from '../signature.ts';
 import { RecordDigest, type Standing } from '../standing.ts';
@@ -32,7 +32,7 @@ export interface ImportHead {
  * compiled, and reaches no registry. `ownKey` is this deployment's public key.
  */
 export function readImport(
-  bytes: Uint8Array,
+  bytes: Bytes,
   ownKey: Json,
 ): { head: ImportHead; documents: [DocumentName, Pieces][] } {
   const bundle = openBundle(bytes);

@@ -1,0 +1,45 @@
+import { createHash } from 'node:crypto';
+import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { PACK_SIGNATURE, pack } from '../../engine/record/import/pack.ts';
+import { unpack } from '../../engine/record/import/unpack.ts';
+
+const noise = (bytes) => createHash('shake256', { outputLength: bytes }).update('seed').digest();
+const packed = (bytes) => pack(bytes, (block) => deflateRawSync(block));
+const opened = (bytes) => unpack(bytes, inflateRawSync);
+
+const BYTES = Buffer.concat([noise(100_000), Buffer.alloc(200_000, 'x'), noise(60_000)]);
+
+test('any stretch of a pack reads as the bytes do', () => {
+  const whole = opened(packed(BYTES));
+  const place = fc.nat(BYTES.length);
+  const property = fc.property(place, place, place, fc.nat(255), (a, b, at, byte) => {
+    const [got, given] = [whole, BYTES].map((bytes) => bytes.subarray(Math.min(a, b), Math.max(a, b)));
+    expect(given.equals(got.slice())).toBe(true);
+    expect([got.at(at), got.indexOf(byte, at)]).toEqual([given.at(at), given.indexOf(byte, at)]);
+  });
+  fc.assert(property, { seed: 1, numRuns: 200 });
+});
+
+test('a value takes its room once, wherever it stands', () => {
+  const value = noise(500_000);
+  const copies = Array.from({ length: 10 }, (_, n) => [Buffer.from(' '.repeat(n)), value]);
+  expect(packed(Buffer.concat(copies.flat())).length).toBeLessThan(1.5 * value.length);
+});
+
+test('a damaged pack is refused as that', () => {
+  const whole = packed(BYTES);
+  const wrongSize = Buffer.from(whole);
+  wrongSize[PACK_SIGNATURE.length + 7] ^= 1;
+  for (const bytes of [PACK_SIGNATURE, whole.subarray(0, 40), whole.subarray(0, -9), wrongSize])
+    expect(() => opened(bytes).slice()).toThrow('is damaged');
+});
+
+test('a pack that would unfold past the limit is refused unread', () => {
+  const one = packed(Buffer.alloc(64 * 1024, 'x')).subarray(PACK_SIGNATURE.length + 4);
+  const count = Buffer.alloc(4);
+  count.writeUInt32BE(4097);
+  const bytes = Buffer.concat([PACK_SIGNATURE, count, ...Array(4097).fill(one.subarray(0, 12))]);
+  expect(() => opened(bytes)).toThrow('the limit is 268435456');
+});
