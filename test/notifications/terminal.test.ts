@@ -33,8 +33,10 @@ test('a gate with approvers is printed with its own page, and no link', async ()
   expect(lines).not.toContain('/answer/');
 });
 
-test('a reminder is printed', async () => {
-  expect(await printed('Reminder 1 of 1', await openGate(sluice, 'hasty'))).toContain('/answer/');
+test('a reminder is printed, and so is an expiry', async () => {
+  const run = await openGate(sluice, 'hasty');
+  expect(await printed('Reminder 1 of 1', run)).toContain('/answer/');
+  await until(() => expect(sluice.output()).toContain(`${run.run_id}\n  Expired with no answer.`));
 });
 
 test('with no signing secret, nothing is taken from Slack', async () => {

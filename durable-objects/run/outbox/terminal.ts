@@ -1,5 +1,7 @@
-import { type GateNotice, gateOf, noticesOf } from '../../../engine/notify/notice.ts';
+import { outcomeOf } from '../../../engine/notify/gate-wording.ts';
+import { type GateNotice, gateOf, isAboutGate, noticesOf } from '../../../engine/notify/notice.ts';
 import { gateUrl } from '../../../engine/reply/gate-offer.ts';
+import { type GateView, gateView } from '../../../engine/reply/gate-view.ts';
 import type { RunState } from '../../../engine/run/state.ts';
 import { clip, quote, quoteList } from '../../../engine/wording.ts';
 import type { Env } from '../../env.ts';
@@ -10,19 +12,28 @@ import { answerPath } from './tickets.ts';
 /** With no line break or control character, a run's text can neither steer the terminal nor pass for a link's line. */
 const oneLine = (text: string) => text.replace(/[\s\p{Cc}\p{Bidi_Control}]+/gu, ' ');
 
-async function announce(env: Env, state: RunState, notice: GateNotice): Promise<void> {
-  const { step, gate_id, message, choices, approvers, reminder_max } = gateOf(state, notice).opened.data;
-  const origin = await publicUrl(env);
-  const news =
-    notice.type === 'gate.opened' ? 'Gate opened' : `Reminder ${notice.reminders_sent} of ${reminder_max}`;
-  const details = [
-    ...(message ? [`Question: ${clip(message.value, 300)}`] : []),
+function news({ type, reminders_sent }: GateNotice, gate: GateView): string {
+  if (type === 'gate.opened') return 'Gate opened';
+  if (type === 'gate.reminder') return `Reminder ${reminders_sent} of ${gate.reminder_max}`;
+  return type === 'gate.overdue' ? 'Gate overdue' : 'Gate closed';
+}
+
+function invitation(env: Env, origin: string, gate: GateView): string[] {
+  const { run_id, gate_id, question, choices, approvers } = gate;
+  return [
+    ...(question ? [`Question: ${clip(question, 300)}`] : []),
     `Choices: ${quoteList(choices)}`,
     approvers
-      ? `Its approvers answer at: ${gateUrl(origin, state.id, gate_id)}`
-      : `Answer at: ${origin}${answerPath(env, 'terminal', { runId: state.id, gateId: gate_id })}`,
+      ? `Its approvers answer at: ${gateUrl(origin, run_id, gate_id)}`
+      : `Answer at: ${origin}${answerPath(env, 'terminal', { runId: run_id, gateId: gate_id })}`,
   ];
-  const heading = `${news}: step ${quote(step)} of ${state.started.data.workflow_id}, run ${state.id}`;
+}
+
+async function announce(env: Env, state: RunState, notice: GateNotice): Promise<void> {
+  const gate = gateView(state, gateOf(state, notice));
+  const origin = await publicUrl(env);
+  const heading = `${news(notice, gate)}: step ${quote(gate.step_name)} of ${gate.workflow_id}, run ${state.id}`;
+  const details = notice.type === 'gate.resolved' ? [`${outcomeOf(gate)}.`] : invitation(env, origin, gate);
   console.log([heading, ...details].map(oneLine).join('\n  '));
 }
 
@@ -31,8 +42,10 @@ export function terminalErrand(env: Env): Errand {
   const untold: GateNotice[] = [];
   return {
     store({ run, entries }) {
-      for (const notice of noticesOf(run.state, entries)) {
-        if (notice.type === 'gate.opened' || notice.type === 'gate.reminder') untold.push(notice);
+      for (const notice of noticesOf(run.state, entries).filter(isAboutGate)) {
+        // Whoever answers a gate or aborts its run knows that it has closed.
+        const isExpiry = gateOf(run.state, notice).closed?.type === 'gate_expired';
+        if (notice.type !== 'gate.resolved' || isExpiry) untold.push(notice);
       }
     },
     carryOn({ state }) {
