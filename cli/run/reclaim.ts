@@ -70,7 +70,9 @@ async function listClaims(runId: string, options: Options): Promise<void> {
     );
   }
   if (stale[0]) {
-    const again = suggestion(options, 'reclaim', runId, '--step', stale[0].step, '--force');
+    // Without its item, the command would also repeat the step's other items that were cut off.
+    const item = stale[0].item_index === undefined ? [] : ['--item', String(stale[0].item_index)];
+    const again = suggestion(options, 'reclaim', runId, '--step', stale[0].step, ...item, '--force');
     print(`Find out whether the attempt had its effect. Then run it again, or add --fail:\n  ${again}`);
   }
 }

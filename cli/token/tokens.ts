@@ -2,7 +2,7 @@ import type { Role } from '../../engine/identity.ts';
 import { quote } from '../../engine/wording.ts';
 import { connect, type GlobalOptions } from '../connect.ts';
 import { timeCell } from '../format.ts';
-import { paint, print, printError, printJson, printTable } from '../terminal.ts';
+import { paint, print, printError, printJson, printTable, warn } from '../terminal.ts';
 
 type Options = GlobalOptions & { json?: true };
 
@@ -11,11 +11,18 @@ export async function createToken(
   moreRoles: Role[],
   options: Options & { role: Role[]; workflow?: string[] },
 ): Promise<void> {
-  const created = await connect(options).createToken({
+  const client = connect(options);
+  const registered = options.workflow ? (await client.listWorkflows()).workflows : [];
+  const created = await client.createToken({
     name,
     roles: [...options.role, ...moreRoles],
     workflows: options.workflow,
   });
+  for (const id of created.workflows ?? [])
+    if (!registered.some((workflow) => workflow.id === id))
+      warn(
+        `No workflow ${quote(id)} is registered. If that is a slip, revoke this token and create another.`,
+      );
   if (options.json) return printJson(created);
   const scope = created.workflows ? ` in ${created.workflows.join(', ')}` : '';
   printError(

@@ -150,6 +150,7 @@ describe.concurrent('long output and long work', () => {
     expect(dev.requests.filter(({ method }) => method === 'POST')).toMatchObject([
       { url: '/v1/runs/run-0/reclaim', body: '{"step":"safe","item_index":0}' },
     ]);
+    expect((await dev.run('run reclaim run-0')).out).toContain('run-0 --step safe --item 0 --force');
   });
 
   test('drain covers an overdue gate only with --expired', async (context) => {

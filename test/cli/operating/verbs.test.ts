@@ -243,6 +243,12 @@ describe.concurrent('on one deployment', () => {
     expect(JSON.parse(out).roles.toSorted()).toEqual(['agent', 'approver', 'sender']);
   });
 
+  test('a token for a workflow that is not registered draws a warning', async () => {
+    const workflows = ['--workflow', 'payment', '--workflow', 'paymnet'];
+    const { code, err } = await command('token', 'create', 'slip', '--role', 'agent', ...workflows);
+    expect([code, err.match(/No workflow '\w+'/g)]).toEqual([0, ["No workflow 'paymnet'"]]);
+  });
+
   test('a long list of items takes one screen', async () => {
     const id = await start('numbers', { list: Array.from({ length: 120 }, (_, n) => n) });
     const shown = await succeeds('inspect', id);
