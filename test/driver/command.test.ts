@@ -5,6 +5,7 @@ import { buildProgram } from '../../cli/program.ts';
 import { launch } from '../support/command.ts';
 import { startDeployment } from '../support/deployment.ts';
 import { startModel } from '../support/model-server.ts';
+import { startService } from '../support/service.ts';
 import { until } from '../support/until.ts';
 import { BAD, CUSTOM_MODEL, GOOD, KEY, SCHEMA } from './harness.ts';
 
@@ -49,19 +50,33 @@ const FILES = {
     },
     { mcp_servers: [kit] },
   ),
+  'forked.yaml': workflow('forked', {
+    sort: sort(),
+    check: { description: 'Ask.', execution: 'agent', trust: 'human_confirmed' },
+  }),
+  'guarded.yaml': workflow('guarded', {
+    sort: sort(),
+    ideas: {
+      description: 'Only ideas.',
+      execution: 'guard',
+      depends_on: ['sort'],
+      abort_unless: "sort.label == 'idea'",
+      abort_message: 'It is no idea.',
+    },
+  }),
   'blocked.yaml': workflow('blocked', {
     sort: sort(),
     never: sort({ depends_on: ['sort'], preconditions: ["sort.label == 'idea'"] }),
   }),
 };
 
-const models = [];
+const servers = [];
 let sluice;
 beforeAll(async () => {
   sluice = await startDeployment({ files: FILES });
   for (const name of ['plain.yaml', 'blocked.yaml']) await sluice.register(FILES[name]);
 });
-afterAll(() => Promise.all([sluice, ...models].map((server) => server.stop())));
+afterAll(() => Promise.all([sluice, ...servers].map((server) => server.stop())));
 
 function agent(args, env) {
   const keys = { OPENAI_API_KEY: KEY, ANTHROPIC_API_KEY: '', TOOL_TOKEN, ...env };
@@ -72,7 +87,7 @@ function agent(args, env) {
 
 async function withModel(script, ...args) {
   const model = await startModel('openai', script);
-  models.push(model);
+  servers.push(model);
   return { ...agent([...args, '--model', 'some-model', '--base-url', model.url]), model };
 }
 
@@ -156,6 +171,50 @@ test.concurrent("when another agent answers first, it drops its request and show
   expect([await run.exited, run.output()]).toEqual([0, expect.stringContaining('"label": "idea"')]);
 });
 
+test.concurrent("an answer that meets another step's gate is kept for when it closes, and the model is not asked again", async () => {
+  let gate;
+  const run = await withModel(
+    async () => {
+      await run.says(': run ');
+      ({ gate } = await sluice.tool('execute_step', { run_id: run.runId(), command: 'check', params: {} }));
+      return GOOD;
+    },
+    '--workflow',
+    'forked.yaml',
+  );
+  await run.says('check waits for a person');
+  await sluice.rest('POST', `/v1/runs/${run.runId()}/gates/${gate.gate_id}`, { body: { choice: 'approve' } });
+  expect([await run.exited, run.model.requests.length]).toEqual([0, 1]);
+});
+
+test.concurrent('it waits out an absence of the deployment, and says why a run was aborted', async () => {
+  let reads = 0;
+  const proxy = await startService(({ method, url, body }) =>
+    method === 'GET' && url.startsWith('/v1/runs/') && ++reads === 1
+      ? { status: 502, body: 'Bad gateway' }
+      : sluice
+          .rest(method, url, { body: body ? JSON.parse(body) : undefined })
+          .then(({ headers, ...reply }) => reply),
+  );
+  servers.push(proxy);
+  const run = await withModel([GOOD], '--workflow', 'guarded.yaml', '--url', proxy.url, '--token', 'any');
+  expect(await run.exited).toBe(1);
+  expect(run.output()).toMatch(/not answering.*✓ sort.*ended as aborted.*It is no idea/s);
+  expect(run.output()).not.toContain('stays open');
+});
+
+test.concurrent("it takes Anthropic's key and address, and an outage stops it with the run open", async () => {
+  const model = await startModel('anthropic', [{ status: 529, error: 'Overloaded.' }]);
+  servers.push(model);
+  const env = { OPENAI_API_KEY: '', ANTHROPIC_API_KEY: KEY, ANTHROPIC_BASE_URL: model.url };
+  const run = agent(['--workflow', 'plain.yaml', '--model', 'some-model'], env);
+  expect([await run.exited, run.output()]).toEqual([1, expect.stringMatching(/Overloaded.*stays open/s)]);
+  expect(await recordOf(run.runId())).toMatchObject({
+    run_phase: 'running',
+    drive_failures: { entries: [{ provider: 'anthropic', last_observed_status: 529 }] },
+  });
+});
+
 test.concurrent('an interruption leaves the run open, with no failure recorded', async () => {
   const run = await withModel(['stall'], '--workflow', 'plain.yaml');
   await until(() => expect(run.model.requests).toHaveLength(1));
@@ -179,6 +238,7 @@ test.each([
   ['a blank model', [...PLAIN, '--model', ' '], '--model is required'],
   ['no time', [...PLAIN, '--llm-timeout', '0'], '--llm-timeout must be'],
   ['both a file and a run', [...PLAIN, '--run-id', 'x'], 'Give either'],
+  ['params for a run that exists', [...PLAIN.slice(2), '--run-id', 'x', '--params', '{}'], 'for a new run'],
   ['an unknown run', [...PLAIN.slice(2), '--run-id', 'x'], 'STATE_RUN_NOT_FOUND'],
 ])('it refuses %s, and starts nothing', async (_, args, message, env) => {
   const printed = vi.spyOn(console, 'error');
