@@ -26,7 +26,7 @@ const conditionsOf = (clause: Clause): Condition[] => ('any' in clause ? clause.
 export const clausePaths = (clause: Clause): Path[] => conditionsOf(clause).flatMap(conditionPaths);
 
 /** Reads all that these clauses test, and gives the function that judges each. A large value is only an excerpt. */
-function clauseJudge(clauses: Clause[], scope: Scope): (clause: Clause) => ConditionResult {
+export function clauseJudge(clauses: Clause[], scope: Scope): (clause: Clause) => ConditionResult {
   const readings = readOnce(clauses.flatMap(conditionsOf), scope);
   const verdict = (condition: Condition): ConditionResult => ({
     ...evaluateCondition(condition, ({ text }) => readings.get(text)?.operand),

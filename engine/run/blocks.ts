@@ -2,7 +2,7 @@ import type { Capabilities } from '../capabilities.ts';
 import { STEP_TRUSTS } from '../definition/definition.ts';
 import type { Step } from '../definition/step.ts';
 import { fault, type WorkflowError } from '../errors/workflow-error.ts';
-import { evaluateClause } from '../expression/clause.ts';
+import { clauseJudge } from '../expression/clause.ts';
 import type { JsonObject } from '../json.ts';
 import { clip, quote } from '../wording.ts';
 import type { AttemptPlan, Block, Requirement } from './events.ts';
@@ -37,9 +37,9 @@ export function preconditionTrace(
   { step: { preconditions }, item }: Task,
 ): AttemptPlan['preconditions'] {
   if (preconditions.length === 0 || item !== undefined) return undefined;
-  const scope = scopeOf(run);
+  const judge = clauseJudge(preconditions, scopeOf(run));
   return preconditions.map((condition) => {
-    const { passed, value } = evaluateClause(condition, scope);
+    const { passed, value } = judge(condition);
     return { expression: condition.text, passed, resolved_value: value };
   });
 }

@@ -1,6 +1,6 @@
 import type { Step } from '../definition/step.ts';
 import { fault } from '../errors/workflow-error.ts';
-import { evaluateClause } from '../expression/clause.ts';
+import { clauseJudge } from '../expression/clause.ts';
 import { quote, quoteList } from '../wording.ts';
 import { failTask } from './end-attempt.ts';
 import { abortRun, endRun, failureReason } from './ending.ts';
@@ -13,10 +13,10 @@ import type { Turn } from './turn.ts';
 /** Decides a guard. A missing value outranks a false condition: the guard cannot say what it would have found. */
 export function decideGuard(turn: Turn, guard: Step): void {
   const step = guard.name;
-  const scope = scopeOf(turn.run);
+  const judge = clauseJudge(guard.abortUnless, scopeOf(turn.run));
   const verdicts = guard.abortUnless.map((condition) => ({
     condition: condition.text,
-    ...evaluateClause(condition, scope),
+    ...judge(condition),
   }));
   const conditions = verdicts.map(
     ({ condition, value, passed, missing }): GuardVerdict => ({

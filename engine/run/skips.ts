@@ -1,6 +1,6 @@
 import { REJECT } from '../definition/defaults.ts';
 import type { Step } from '../definition/step.ts';
-import { clausePaths, evaluateClause } from '../expression/clause.ts';
+import { clauseJudge, clausePaths } from '../expression/clause.ts';
 import type { Skip } from './events.ts';
 import type { Run } from './run.ts';
 import { scopeOf } from './scope.ts';
@@ -55,10 +55,10 @@ export function skipByRule({ state }: Run, step: Step, tally: Tally): Skip | und
 
 export function skipByWhen(run: Run, { when }: Step): Skip | undefined {
   if (when.length === 0) return undefined;
-  const scope = scopeOf(run);
+  const judge = clauseJudge(when, scopeOf(run));
   const verdicts = when.map((condition) => ({
     leaf: condition.text,
-    ...evaluateClause(condition, scope),
+    ...judge(condition),
   }));
   if (verdicts.every(({ passed }) => passed)) return undefined;
   const leaves = verdicts.map(({ leaf, value, passed }) => ({

@@ -1,7 +1,10 @@
 import { expect, test } from 'vitest';
 import { evaluateClause, parseClause } from '../../engine/expression/clause.ts';
+import { preconditionTrace } from '../../engine/run/blocks.ts';
+import { skipByWhen } from '../../engine/run/skips.ts';
 import { accepted, auto, soleError } from '../engine/definition/support.ts';
 import { isStep, scopeWith } from '../engine/expression/run-data.ts';
+import { compile } from '../support/simulated-run.ts';
 import { MIB, mapOf } from './support.ts';
 
 test('a verdict holds no copy of a large value', () => {
@@ -50,4 +53,23 @@ test('a step may have 1,000 conditions, in all its fields and groups', () => {
   });
   accepted(withConditions(1000));
   expect(soleError(withConditions(1001)).text).toContain('has 1001 conditions, and the limit is 1000');
+});
+
+test("a field's list of conditions fetches an output once", () => {
+  const tests = ['a.n == 1', 'a.n > 0', 'a.n < 2'];
+  const step = compile({
+    a: auto(),
+    b: auto({ depends_on: 'a', when: tests, preconditions: tests }),
+  }).steps.get('b');
+  let fetches = 0;
+  const output = {
+    get value() {
+      fetches++;
+      return { n: 1 };
+    },
+  };
+  const run = { state: { settled: new Map([['a', { output }]]), last: { at: '2031-01-01T00:00:00Z' } } };
+  expect(skipByWhen(run, step)).toBeUndefined();
+  expect(preconditionTrace(run, { step }).map(({ passed }) => passed)).toEqual([true, true, true]);
+  expect(fetches).toBe(2);
 });
