@@ -7,9 +7,10 @@ import type { TaskRef } from '../../engine/run/events.ts';
 import { clip, quote } from '../../engine/wording.ts';
 import type { JournalEntry } from '../../integrations/driver/journal.ts';
 import { duration } from '../format.ts';
+import { taskName } from '../run/common.ts';
 import { paint, print, printError, type Text } from '../terminal.ts';
 
-const label = ({ step, item }: TaskRef) => (item === undefined ? step : `${step}[${item}]`);
+const label = ({ step, item }: TaskRef) => taskName(step, item);
 
 const indented = (text: string) => text.trimEnd().replace(/^(?=.)/gm, '  ');
 

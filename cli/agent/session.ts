@@ -4,11 +4,11 @@ import type { SluiceClient } from '../../client/client.ts';
 import { WorkflowError } from '../../engine/errors/workflow-error.ts';
 import { LIMITS } from '../../engine/limits.ts';
 import type { RunStateReply } from '../../engine/reply/run-state.ts';
-import type { TaskRef } from '../../engine/run/events.ts';
 import { taskKey } from '../../engine/run/task.ts';
 import type { Driver } from '../../integrations/driver/driver.ts';
 import type { JournalEntry } from '../../integrations/driver/journal.ts';
 import type { TaskPorts } from '../../integrations/driver/ports.ts';
+import { type Offered, offeredTasks } from '../run/offered.ts';
 import { noteFailure } from '../terminal.ts';
 import type { Narrator } from './narrator.ts';
 import { patiently } from './patiently.ts';
@@ -27,14 +27,9 @@ interface Parts {
   signal: AbortSignal;
 }
 
-type Offered = TaskRef & { round?: number };
-
 /** One step at a time, so that the terminal can be followed; the items of a list go several at once. */
-function nextTasks({ next_actions }: RunStateReply): Offered[] {
-  const offered = next_actions.flatMap(({ instruction: { tool, params }, revision }) => {
-    const item = typeof params.item_index === 'number' ? params.item_index : undefined;
-    return tool === 'execute_step' ? { step: String(params.command), item, round: revision?.round } : [];
-  });
+function nextTasks(state: RunStateReply): Offered[] {
+  const offered = offeredTasks(state);
   return offered.filter(({ step }) => step === offered[0]?.step).slice(0, LIMITS.concurrentSteps);
 }
 

@@ -1,7 +1,6 @@
 import type { Json } from '../../engine/json.ts';
 import type { Finding } from '../../engine/record/health.ts';
 import type { RunRecord } from '../../engine/record/record.ts';
-import type { NextAction } from '../../engine/reply/envelope.ts';
 import type { RunStateReply } from '../../engine/reply/run-state.ts';
 import { clip, count } from '../../engine/wording.ts';
 import type { GlobalOptions } from '../connect.ts';
@@ -9,6 +8,7 @@ import { fullTime } from '../format.ts';
 import { paint, type Text } from '../terminal.ts';
 import { statusText, suggestion, taskName } from './common.ts';
 import { type Field, firstFew } from './fields.ts';
+import { type Offered, offeredTasks } from './offered.ts';
 
 // Where a run stands, as `inspect` and the verbs that move a run both show it.
 
@@ -53,17 +53,13 @@ export function gateFields({ run_id, pending_gate: gate }: RunStateReply, option
   ];
 }
 
-function offeredTask({ instruction: { params }, revision }: NextAction): string {
-  const task = taskName(
-    String(params.command),
-    typeof params.item_index === 'number' ? params.item_index : undefined,
-  );
-  return revision ? `${task} (round ${revision.round})` : task;
-}
+const offerText = ({ step, item, round }: Offered) =>
+  taskName(step, item) + (round ? ` (round ${round})` : '');
 
-export function workFields({ next_actions: actions, run_health = [] }: RunStateReply): Field[] {
+export function workFields(state: RunStateReply): Field[] {
+  const { next_actions: actions, run_health = [] } = state;
   const calling = (tool: string) => actions.filter(({ instruction }) => instruction.tool === tool);
-  const offered = calling('execute_step').map(offeredTask);
+  const offered = offeredTasks(state).map(offerText);
   return [
     ['Ready', offered.length > 0 && `${offered.join(', ')}, for an agent`],
     [

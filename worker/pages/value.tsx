@@ -11,7 +11,7 @@ const partsOf = (value: Json): Json[] => (typeof value === 'object' && value ? O
 const countParts = (value: Json): number =>
   partsOf(value).reduce<number>((sum, part) => sum + countParts(part), 1);
 
-export const JsonText = ({ value }: { value: Json }) => <pre>{readableJson(value)}</pre>;
+const JsonText = ({ value }: { value: Json }) => <pre>{readableJson(value)}</pre>;
 
 function Laid({ value }: { value: Json }) {
   if (typeof value === 'string' && value !== '') return <p class="words">{value}</p>;
