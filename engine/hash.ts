@@ -1,12 +1,20 @@
+import { Buffer } from 'node:buffer';
 import { createHash } from 'node:crypto';
+import { SHA256 } from '@stablelib/sha256';
+
+const SHORT_CHARACTERS = 1024;
 
 const encoder = new TextEncoder();
-const scratch = new Uint8Array(12 * 1024);
+const shortHash = new SHA256();
+const shortBytes = new Uint8Array(3 * SHORT_CHARACTERS);
+const digest = Buffer.alloc(shortHash.digestLength);
 
-/** Every log entry is hashed, and on Workers a fresh buffer for a short text costs more than hashing it does. */
-const bytesOf = (text: string): Uint8Array =>
-  text.length * 3 > scratch.length
-    ? encoder.encode(text)
-    : scratch.subarray(0, encoder.encodeInto(text, scratch).written);
-
-export const sha256 = (text: string): string => createHash('sha256').update(bytesOf(text)).digest('hex');
+/**
+ * Every log entry is hashed, and most are short. On Workers each native hash is a new stream, which costs more to
+ * make and to collect than a short text does to hash in JavaScript.
+ */
+export function sha256(text: string): string {
+  if (text.length > SHORT_CHARACTERS) return createHash('sha256').update(encoder.encode(text)).digest('hex');
+  shortHash.reset().update(shortBytes, encoder.encodeInto(text, shortBytes).written).finish(digest);
+  return digest.toString('hex');
+}

@@ -18,6 +18,7 @@ const INLINED = [
   'fast-string-width',
   'fastest-levenshtein',
   'safe-stable-stringify',
+  '@stablelib/sha256',
 ];
 const CHUNK_GRACE_MS = 10 * 60_000;
 

@@ -1,25 +1,21 @@
 import { sha256 } from '../hash.ts';
-import type { Identity } from '../identity.ts';
+import { ENGINE, type Identity } from '../identity.ts';
 import { canonicalJson } from '../json.ts';
 import type { Entry, Events, EventType } from '../run/events.ts';
 
 export const NO_HASH = '0'.repeat(64);
 
-/** `body` is an entry without its `hash`. */
-export const entryHash = (body: object): string => sha256(canonicalJson(body));
+const ENGINE_JSON = canonicalJson(ENGINE);
 
 /** The entry that follows `previous`. Its hash covers the one before, so no entry can change unnoticed. */
 export function nextEntry<Type extends EventType>(
   previous: Entry | undefined,
   { at, type, by, data }: { at: string; type: Type; by: Identity; data: Events[Type] },
 ): Entry<Type> {
-  const body = {
-    seq: previous ? previous.seq + 1 : 0,
-    at,
-    type,
-    by,
-    data,
-    prev_hash: previous?.hash ?? NO_HASH,
-  };
-  return Object.assign(body, { hash: entryHash(body) });
+  const seq = previous ? previous.seq + 1 : 0;
+  const prev_hash = previous?.hash ?? NO_HASH;
+  const byJson = by === ENGINE ? ENGINE_JSON : canonicalJson(by);
+  // The entry's canonical JSON. These keys are in order and need no escapes; sorting them would double the cost.
+  const body = `{"at":"${at}","by":${byJson},"data":${canonicalJson(data)},"prev_hash":"${prev_hash}","seq":${seq},"type":"${type}"}`;
+  return { seq, at, type, by, data, prev_hash, hash: sha256(body) };
 }

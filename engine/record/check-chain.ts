@@ -1,8 +1,9 @@
-import { isJsonObject, type Json } from '../json.ts';
+import { sha256 } from '../hash.ts';
+import { canonicalJson, isJsonObject, type Json } from '../json.ts';
 import { PAYLOAD_FIELDS } from '../run/events.ts';
 import { payload } from '../run/payload.ts';
 import { BundleFault, type Integrity } from './bundle.ts';
-import { entryHash, NO_HASH } from './chain.ts';
+import { NO_HASH } from './chain.ts';
 
 const broken = (problem: string) => new BundleFault('chain', `The hash chain is broken: ${problem}.`);
 
@@ -15,7 +16,8 @@ export function checkChain({ entries, head }: Integrity): { runId: string; lengt
     const entry = raw.parse();
     if (!isJsonObject(entry) || !isJsonObject(entry.data)) throw broken(`entry ${seq} is not a log entry`);
     const { hash, ...body } = entry;
-    if (hash !== entryHash(body)) throw broken(`entry ${seq} was edited, and does not match its hash`);
+    if (hash !== sha256(canonicalJson(body)))
+      throw broken(`entry ${seq} was edited, and does not match its hash`);
     if (body.seq !== seq || body.prev_hash !== previous)
       throw broken(`entry ${seq} is not in its place, so entries were dropped, moved or rewritten`);
     for (const field of PAYLOAD_FIELDS) {

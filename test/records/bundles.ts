@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { entryHash, NO_HASH } from '../../engine/record/chain.ts';
+import { sha256 } from '../../engine/hash.ts';
+import { canonicalJson } from '../../engine/json.ts';
+import { NO_HASH } from '../../engine/record/chain.ts';
 
 const TIME = '2026-03-01T09:00:00.000Z';
 
@@ -42,7 +44,7 @@ export function rechain({ integrity }) {
   integrity.head = NO_HASH;
   integrity.entries = integrity.entries.map(({ hash, ...body }, seq) => {
     const linked = { ...body, seq, prev_hash: integrity.head };
-    integrity.head = entryHash(linked);
+    integrity.head = sha256(canonicalJson(linked));
     return { ...linked, hash: integrity.head };
   });
 }
