@@ -1,5 +1,6 @@
 import { Buffer } from 'node:buffer';
 import type { Json } from '../../engine/json.ts';
+import { NO_HASH } from '../../engine/record/chain.ts';
 import { type Entry, PAYLOAD_FIELDS } from '../../engine/run/events.ts';
 import type { Payload } from '../../engine/run/payload.ts';
 import type { Table, Tables } from './tables.ts';
@@ -28,6 +29,28 @@ function rowsOf(text: string): (string | Uint8Array)[] {
 
 const payloadsOf = ({ data }: Entry) => data as Payloads;
 
+/** An entry less what follows from the one before it, which is nearly half of a small one. */
+type Line = Omit<Entry, 'seq' | 'prev_hash' | 'at' | 'by'> & Partial<Pick<Entry, 'at' | 'by'>>;
+
+const lineOf = ({ at, type, by, hash }: Entry, data: object, previous: Entry | undefined) => ({
+  at: at === previous?.at ? undefined : at,
+  type,
+  by: by === previous?.by ? undefined : by,
+  data,
+  hash,
+});
+
+const entryOf = ({ at, type, by, data, hash }: Line, previous: Entry | undefined) =>
+  ({
+    seq: previous ? previous.seq + 1 : 0,
+    at: at ?? previous?.at,
+    type,
+    by: by ?? previous?.by,
+    data,
+    prev_hash: previous?.hash ?? NO_HASH,
+    hash,
+  }) as Entry;
+
 /**
  * A run's log: one line of JSON per entry, one row per commit. A large payload is stored once, in a row of its
  * own, and is neither read when the run wakes nor kept in memory.
@@ -35,6 +58,7 @@ const payloadsOf = ({ data }: Entry) => data as Payloads;
 export class LogStore {
   readonly #tables: Tables;
   readonly #payloadRows = new Map<string, number>();
+  #lastWritten?: Entry;
   #lastRead?: { row: number; value: Json };
 
   constructor(tables: Tables) {
@@ -42,8 +66,9 @@ export class LogStore {
   }
 
   *read(): Generator<Entry> {
+    let entry: Entry | undefined;
     for (const line of this.#lines()) {
-      const entry: Entry = JSON.parse(line);
+      entry = entryOf(JSON.parse(line), entry);
       for (const field of PAYLOAD_FIELDS) {
         const stored = payloadsOf(entry)[field];
         if (stored?.row !== undefined) this.#readOnDemand(stored, stored.row);
@@ -69,7 +94,11 @@ export class LogStore {
   }
 
   append(entries: readonly Entry[]): void {
-    const text = entries.map((entry) => `${JSON.stringify(this.#withoutLargePayloads(entry))}\n`).join('');
+    let text = '';
+    for (const entry of entries) {
+      text += `${JSON.stringify(lineOf(entry, this.#withoutLargePayloads(entry), this.#lastWritten))}\n`;
+      this.#lastWritten = entry;
+    }
     for (const lines of rowsOf(text)) this.#tables.write(LOG, 'INSERT INTO log (lines) VALUES (?)', lines);
   }
 
@@ -82,7 +111,7 @@ export class LogStore {
       this.#readOnDemand(payload, row);
       data = { ...data, [field]: { hash: payload.hash, bytes: payload.bytes, row } };
     }
-    return data === entry.data ? entry : { ...entry, data };
+    return data;
   }
 
   #insert({ value }: Payload): number {
