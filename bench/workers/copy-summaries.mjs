@@ -1,5 +1,5 @@
 import { env } from 'cloudflare:workers';
-import { pageOfRuns, reportRun } from '../../durable-objects/run-index/client.ts';
+import { leaveReport, pageOfRuns, reportRun } from '../../durable-objects/run-index/client.ts';
 import { handler } from './handler.mjs';
 
 function copyOf(summary, secondsOlder) {
@@ -8,25 +8,10 @@ function copyOf(summary, secondsOlder) {
   return { ...summary, run_id: crypto.randomUUID(), created_at: time, updated_at: time, gate };
 }
 
-/** Has `reportRun` say which shard each summary belongs to, and sends none. */
-async function byShard(summaries) {
-  const shards = new Map();
-  function getByName(name) {
-    if (!shards.has(name)) shards.set(name, []);
-    return { report: (summary) => shards.get(name).push(summary) };
-  }
-  for (const summary of summaries) await reportRun({ RUN_INDEX: { getByName } }, summary);
-  return shards;
-}
-
-/** One call for each shard, since a call for each summary would be a disk sync for each. */
+/** The first report to each shard takes all the rest along, where a call for each would be a disk sync for each. */
 async function reportAll(summaries) {
-  // Imported late, because the command also loads project code under Node, where this class cannot exist.
-  const { RunIndex } = await import('../../durable-objects/run-index/run-index.ts');
-  RunIndex.prototype.reportEach = function (some) {
-    for (const summary of some) this.report(summary);
-  };
-  for (const [name, some] of await byShard(summaries)) await env.RUN_INDEX.getByName(name).reportEach(some);
+  for (const summary of summaries) leaveReport(summary);
+  for (const summary of summaries) await reportRun(env, summary);
 }
 
 export default {

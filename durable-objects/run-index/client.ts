@@ -1,6 +1,7 @@
 import type { RunSummary } from '../../engine/record/summary.ts';
 import type { Env } from '../env.ts';
 import { callObject, type Stub } from '../rpc.ts';
+import { ReportPool } from './report-pool.ts';
 import type { RunIndex } from './run-index.ts';
 import {
   earliestFirst,
@@ -25,8 +26,22 @@ const shardName = (shard: number) => `index-${shard}`;
 
 const shardOf = (runId: string) => shardName(Number.parseInt(runId.slice(-2), 16) % SHARDS);
 
-export const reportRun = (env: Env, summary: RunSummary): Promise<void> =>
-  callObject(env.RUN_INDEX, shardOf(summary.run_id), (index) => index.report(summary));
+const pools = new Map<string, ReportPool>();
+
+function poolOf(shard: string): ReportPool {
+  const pool = pools.get(shard) ?? new ReportPool();
+  pools.set(shard, pool);
+  return pool;
+}
+
+export const leaveReport = (summary: RunSummary): void => poolOf(shardOf(summary.run_id)).leave(summary);
+
+export function reportRun(env: Env, summary: RunSummary): Promise<void> {
+  const shard = shardOf(summary.run_id);
+  return poolOf(shard).report(summary, (summaries) =>
+    callObject(env.RUN_INDEX, shard, (index) => index.report(summaries)),
+  );
+}
 
 export const unlistRun = (env: Env, purge: Purge): Promise<void> =>
   callObject(env.RUN_INDEX, shardOf(purge.runId), (index) => index.remove(purge));

@@ -27,8 +27,8 @@ export class RunIndex extends DurableObject<Env> {
     void ctx.blockConcurrencyWhile(() => this.#sweep.ensureScheduled());
   }
 
-  report(summary: RunSummary): void {
-    saveSummary(this.#sql, summary);
+  report(summaries: RunSummary[]): void {
+    for (const summary of summaries) saveSummary(this.#sql, summary);
   }
 
   remove(purge: Purge): void {

@@ -9,6 +9,7 @@ import { askRun } from './client.ts';
 import { deploymentKey } from './deployment-key.ts';
 import { drivingErrands } from './driver/bundled-driver.ts';
 import { endingLog } from './ending-log.ts';
+import { lastReportErrand } from './last-report.ts';
 import { notifyingErrands } from './outbox/errands.ts';
 import type { HostPlatform } from './platform.ts';
 import { RunStore } from './run-store.ts';
@@ -24,6 +25,7 @@ export function workersPlatform(ctx: DurableObjectState, env: Env): HostPlatform
     code: deployedCode(env),
     errands: (host) => [
       endingLog,
+      lastReportErrand(ctx.storage),
       viewersErrand(ctx),
       ...notifyingErrands(env, tables, host),
       ...drivingErrands(env, tables, host),

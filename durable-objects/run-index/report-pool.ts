@@ -1,0 +1,34 @@
+import type { RunSummary } from '../../engine/record/summary.ts';
+
+/** A run makes its own report within a second, so an older summary was left by one that has been reset. */
+const KEPT_MS = 2000;
+
+interface Left {
+  summary: RunSummary;
+  at: number;
+  delivered: boolean;
+}
+
+/**
+ * The reports of one isolate's runs to one shard. A run can leave its summary here, for the next report of any run
+ * to take along; its own report then has nothing to send. No run waits for another, so none can hang on one.
+ */
+export class ReportPool {
+  readonly #left = new Map<string, Left>();
+
+  /** What the summary says must be durable: only the sender's own writes hold a report back. */
+  leave(summary: RunSummary): void {
+    this.#left.set(summary.run_id, { summary, at: Date.now(), delivered: false });
+  }
+
+  async report(summary: RunSummary, send: (summaries: RunSummary[]) => Promise<void>): Promise<void> {
+    const own = this.#left.get(summary.run_id);
+    this.#left.delete(summary.run_id);
+    if (own?.delivered && JSON.stringify(own.summary) === JSON.stringify(summary)) return;
+    const oldest = Date.now() - KEPT_MS;
+    for (const [runId, { at }] of this.#left) if (at < oldest) this.#left.delete(runId);
+    const others = [...this.#left.values()].filter(({ delivered }) => !delivered);
+    await send([summary, ...others.map((other) => other.summary)]);
+    for (const other of others) other.delivered = true;
+  }
+}

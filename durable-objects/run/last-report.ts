@@ -1,0 +1,17 @@
+import { summarize } from '../../engine/record/summary.ts';
+import { hasAttemptInFlight } from '../../engine/run/state.ts';
+import { leaveReport } from '../run-index/client.ts';
+import type { Errand } from './errand.ts';
+
+/** An ended run's summary may reach the index early with another run's. Any earlier one would only cost more rows. */
+export const lastReportErrand = (storage: DurableObjectStorage): Errand => ({
+  carryOn(run) {
+    if (!run.state.ending || hasAttemptInFlight(run.state)) return;
+    const summary = summarize(run, Date.now());
+    // A write that fails resets the object, and then there is nothing to leave.
+    storage.sync().then(
+      () => leaveReport(summary),
+      () => {},
+    );
+  },
+});
