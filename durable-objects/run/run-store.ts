@@ -21,12 +21,10 @@ export interface RefusalLog {
 
 /** Everything that a run keeps: its log, and beside it the trace buffers and the attempts log. */
 export class RunStore {
-  readonly #storage: DurableObjectStorage;
   readonly #tables: Tables;
   readonly #log: LogStore;
 
-  constructor(storage: DurableObjectStorage, tables: Tables) {
-    this.#storage = storage;
+  constructor(tables: Tables) {
     this.#tables = tables;
     this.#log = new LogStore(this.#tables);
   }
@@ -36,21 +34,25 @@ export class RunStore {
   }
 
   commit({ entries, sideNotes }: Turn, alongside: () => void): void {
-    this.#storage.transactionSync(() => {
-      this.#log.append(entries);
+    this.#tables.atomically(() => {
       alongside();
       for (const note of sideNotes) {
         if (note.kind === 'refusal') this.#addRefusal(note.record);
-        else
-          this.#tables.write(
-            TRACES,
-            'INSERT INTO traces VALUES (?, ?, ?)',
-            note.batch.task,
-            note.batch.id,
-            JSON.stringify(note.batch),
-          );
+        else this.#addTraceBatch(note.batch);
       }
+      // Last, since it turns large values into reads of rows that are not yet stored.
+      this.#log.append(entries);
     });
+  }
+
+  #addTraceBatch(batch: TraceBatch): void {
+    this.#tables.write(
+      TRACES,
+      'INSERT INTO traces VALUES (?, ?, ?)',
+      batch.task,
+      batch.id,
+      JSON.stringify(batch),
+    );
   }
 
   traceBatches(task: string, afterId = 0): TraceBatch[] {

@@ -18,9 +18,9 @@ import { Tables } from './tables.ts';
 import { tellViewers, viewersErrand } from './viewers.ts';
 
 export function workersPlatform(ctx: DurableObjectState, env: Env): HostPlatform {
-  const tables = new Tables(ctx.storage.sql);
+  const tables = new Tables(ctx.storage);
   return {
-    store: new RunStore(ctx.storage, tables),
+    store: new RunStore(tables),
     alarms: ctx.storage,
     code: deployedCode(env),
     errands: (host) => [
