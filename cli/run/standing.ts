@@ -61,7 +61,7 @@ export function workFields(state: RunStateReply): Field[] {
   const calling = (tool: string) => actions.filter(({ instruction }) => instruction.tool === tool);
   const offered = offeredTasks(state).map(offerText);
   return [
-    ['Ready', offered.length > 0 && `${offered.join(', ')}, for an agent`],
+    ['Ready', offered.length > 0 && `${offered.join(', ')}, to be answered`],
     [
       'Engine',
       ...[...calling('advance_run'), ...calling('get_run_state')].map((action) => action.orientation),
