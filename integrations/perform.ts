@@ -1,15 +1,12 @@
 import { fault } from '../engine/errors/workflow-error.ts';
 import { canonicalJson, type Json } from '../engine/json.ts';
-import type { Call, CallResult } from '../engine/run/call.ts';
+import type { AdapterCall, Call, CallResult, HandlerCall } from '../engine/run/call.ts';
 import { quote, quoteList } from '../engine/wording.ts';
 import type { Adapter, Handler } from './extension.ts';
 import { statusFailure } from './http/status-failure.ts';
 import { isRecord, kindOf, NotJson, plainJson } from './plain-json.ts';
 import type { Redact } from './redact.ts';
 import { recordableError } from './thrown.ts';
-
-type HandlerCall = Extract<Call, { kind: 'handler' }>;
-type AdapterCall = Extract<Call, { kind: 'adapter' }>;
 
 interface Performers {
   handlers: ReadonlyMap<string, Handler>;

@@ -1,8 +1,7 @@
 import { createInterface } from 'node:readline';
 import { Worker } from 'node:worker_threads';
 import { fault, WorkflowError, type WorkflowErrorOptions } from '../../engine/errors/workflow-error.ts';
-import type { HandlerCall } from '../../engine/fixture/run-fixture.ts';
-import type { CallResult } from '../../engine/run/call.ts';
+import type { CallResult, HandlerCall } from '../../engine/run/call.ts';
 import { quote } from '../../engine/wording.ts';
 import type { Findings } from '../../integrations/assemble.ts';
 import type { Redact } from '../../integrations/redact.ts';

@@ -1,11 +1,15 @@
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { SluiceClient } from '../../client/client.ts';
+import type { Definition } from '../../engine/definition/definition.ts';
+import { definitionHash } from '../../engine/definition/workflow.ts';
 import { fault } from '../../engine/errors/workflow-error.ts';
+import { quote, shellWord } from '../../engine/wording.ts';
 import { ancestors } from '../files.ts';
 import { timestamp, watchFolders } from '../project/watch.ts';
 import { noteFailure, paint, print, printError, reportFailure, type Text } from '../terminal.ts';
 import { accepted, type Examination, examine, printFindings } from './examine.ts';
+import { registrations } from './registry.ts';
 import { judgeRemotely } from './stored.ts';
 import { type CommandOptions, connectFor, findTarget, type Target } from './target.ts';
 import { strictRefusal, summary } from './validate.ts';
@@ -14,7 +18,7 @@ export const examineForDeployment = (target: Target, inputs?: Set<string>) =>
   examine(target, { secrets: 'none', forDeployment: true, inputs });
 
 /** Stores a workflow if both this command and the deployment accept it, and gives the words to say so. */
-export async function store(client: SluiceClient, local: Examination, strict = false): Promise<Text> {
+async function store(client: SluiceClient, local: Examination, strict = false): Promise<Text> {
   const { definition, upload } = accepted(local);
   const remote = { ...local, result: await judgeRemotely(client, upload, definition) };
   accepted(remote);
@@ -23,6 +27,23 @@ export async function store(client: SluiceClient, local: Examination, strict = f
   if (strict && warnings > 0) throw strictRefusal(warnings);
   await client.registerWorkflow(upload);
   return [paint('green', 'Registered'), ` ${summary(definition)}, at ${client.url}.`];
+}
+
+/** Replacing a registration would change what others' runs do, so that is left to `register`. */
+export async function ensureRegistered(
+  client: SluiceClient,
+  local: Examination,
+  definition: Definition,
+  path: string,
+) {
+  const holder = (await registrations(client)).find(({ id }) => id === definition.id);
+  if (!holder) printError(await store(client, local));
+  else if (holder.definition_hash !== definitionHash(definition)) {
+    throw fault(
+      'STATE_TRANSITION_DENIED',
+      `A different definition is registered as ${quote(definition.id)}. To replace it: sluice workflow register ${shellWord(path)}`,
+    );
+  }
 }
 
 export async function register(path: string, options: CommandOptions & { strict?: boolean }): Promise<void> {

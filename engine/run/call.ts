@@ -18,20 +18,27 @@ export interface HandlerContext {
   ending?: { phase: Phase; arm: Arm; reason?: string };
 }
 
+export interface HandlerCall {
+  kind: 'handler';
+  handler: string;
+  params: JsonObject;
+  context: HandlerContext;
+}
+
+export interface AdapterCall {
+  kind: 'adapter';
+  adapter: string;
+  method: ServiceMethod;
+  operation: string;
+  params: JsonObject;
+  /** The service's `adapter` and `trust`, the step's `config`, and `idempotency_key`. */
+  config: JsonObject;
+  /** `slotAt` is the time that the limiter gave this attempt when it deferred it. */
+  rateLimit?: { service: string; perSecond: number; burst: number; slotAt?: number };
+}
+
 /** What an attempt asks of the deployed code. Its values are copies, which that code may change freely. */
-export type Call =
-  | { kind: 'handler'; handler: string; params: JsonObject; context: HandlerContext }
-  | {
-      kind: 'adapter';
-      adapter: string;
-      method: ServiceMethod;
-      operation: string;
-      params: JsonObject;
-      /** The service's `adapter` and `trust`, the step's `config`, and `idempotency_key`. */
-      config: JsonObject;
-      /** `slotAt` is the time that the limiter gave this attempt when it deferred it. */
-      rateLimit?: { service: string; perSecond: number; burst: number; slotAt?: number };
-    };
+export type Call = HandlerCall | AdapterCall;
 
 /** How a call ended. `output` is plain JSON that nothing else holds, with secrets already removed. */
 export type CallResult =

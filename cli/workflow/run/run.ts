@@ -1,16 +1,12 @@
 import { constants } from 'node:os';
 import { cancel, intro, outro } from '@clack/prompts';
 import type { SluiceClient } from '../../../client/client.ts';
-import type { Definition } from '../../../engine/definition/definition.ts';
-import { definitionHash } from '../../../engine/definition/workflow.ts';
-import { fault } from '../../../engine/errors/workflow-error.ts';
 import type { RunStateReply } from '../../../engine/reply/run-state.ts';
-import { quote, shellWord } from '../../../engine/wording.ts';
+import { shellWord } from '../../../engine/wording.ts';
 import { objectOption } from '../../input.ts';
-import { printable, printError } from '../../terminal.ts';
-import { accepted, type Examination } from '../examine.ts';
-import { examineForDeployment, store } from '../register.ts';
-import { registrations } from '../registry.ts';
+import { printable } from '../../terminal.ts';
+import { accepted } from '../examine.ts';
+import { ensureRegistered, examineForDeployment } from '../register.ts';
 import { type CommandOptions, connectFor, findTarget } from '../target.ts';
 import { PromptLeft, say } from './prompts.ts';
 import { Session, showReply } from './session.ts';
@@ -22,23 +18,6 @@ interface RunOptions extends CommandOptions {
 }
 
 const SHOW_CURSOR = '\u001b[?25h';
-
-/** Replacing a registration would change what others' runs do, so that is left to `register`. */
-export async function ensureRegistered(
-  client: SluiceClient,
-  local: Examination,
-  definition: Definition,
-  path: string,
-) {
-  const holder = (await registrations(client)).find(({ id }) => id === definition.id);
-  if (!holder) printError(await store(client, local));
-  else if (holder.definition_hash !== definitionHash(definition)) {
-    throw fault(
-      'STATE_TRANSITION_DENIED',
-      `A different definition is registered as ${quote(definition.id)}. To replace it: sluice workflow register ${shellWord(path)}`,
-    );
-  }
-}
 
 export async function run(path: string, options: RunOptions): Promise<void> {
   const params = objectOption('--params', options.params ?? '{}');
