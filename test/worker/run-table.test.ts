@@ -1,8 +1,6 @@
-import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
-import { buildSync } from 'esbuild';
-import { Miniflare } from 'miniflare';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startTestWorker } from '../support/test-worker.ts';
 
 const NOW = 1_000_000;
 const iso = (time) => new Date(time).toISOString();
@@ -42,22 +40,8 @@ const population = (size) =>
   );
 
 beforeAll(async () => {
-  process.env.MINIFLARE_WORKERD_PATH = createRequire(import.meta.url)('workerd').default;
-  const entryPoints = [resolve(import.meta.dirname, 'run-table-worker.ts')];
-  const { outputFiles } = buildSync({
-    entryPoints,
-    bundle: true,
-    format: 'esm',
-    external: ['cloudflare:*'],
-    write: false,
-  });
-  runtime = new Miniflare({
-    modules: true,
-    script: outputFiles[0].text,
-    compatibilityDate: '2026-04-26',
+  runtime = startTestWorker(resolve(import.meta.dirname, 'run-table-worker.ts'), {
     durableObjects: { TABLE: { className: 'Table', useSQLite: true } },
-    host: '127.0.0.1',
-    cf: false,
   });
   for (const size of [200, 5000]) await run(`${size}`, 'saveSummary', population(size));
 });
