@@ -6,7 +6,8 @@ const KEPT_MS = 2000;
 interface Left {
   summary: RunSummary;
   at: number;
-  delivered: boolean;
+  /** It is taken once at most, or a slow index would be sent it again with every report. */
+  stage: 'waiting' | 'taken' | 'delivered';
 }
 
 /**
@@ -18,17 +19,18 @@ export class ReportPool {
 
   /** What the summary says must be durable: only the sender's own writes hold a report back. */
   leave(summary: RunSummary): void {
-    this.#left.set(summary.run_id, { summary, at: Date.now(), delivered: false });
+    this.#left.set(summary.run_id, { summary, at: Date.now(), stage: 'waiting' });
   }
 
   async report(summary: RunSummary, send: (summaries: RunSummary[]) => Promise<void>): Promise<void> {
     const own = this.#left.get(summary.run_id);
     this.#left.delete(summary.run_id);
-    if (own?.delivered && JSON.stringify(own.summary) === JSON.stringify(summary)) return;
+    if (own?.stage === 'delivered' && JSON.stringify(own.summary) === JSON.stringify(summary)) return;
     const oldest = Date.now() - KEPT_MS;
     for (const [runId, { at }] of this.#left) if (at < oldest) this.#left.delete(runId);
-    const others = [...this.#left.values()].filter(({ delivered }) => !delivered);
+    const others = [...this.#left.values()].filter(({ stage }) => stage === 'waiting');
+    for (const other of others) other.stage = 'taken';
     await send([summary, ...others.map((other) => other.summary)]);
-    for (const other of others) other.delivered = true;
+    for (const other of others) other.stage = 'delivered';
   }
 }

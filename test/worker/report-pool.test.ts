@@ -51,3 +51,10 @@ test('what a reset run left long ago is dropped, since the run may have been pur
   await report('a');
   expect(sent).toEqual([['a1']]);
 });
+
+test('a slow index is sent no summary more than twice', () => {
+  const ids = Array.from({ length: 100 }, (_, n) => `${n}`);
+  for (const id of ids) pool.leave(summary(id));
+  for (const id of ids) pool.report(summary(id), (all) => new Promise(() => sent.push(...all)));
+  expect(sent).toHaveLength(199);
+});
