@@ -1,6 +1,6 @@
 import type { Definition } from '../definition/definition.ts';
 import { definitionHash } from '../definition/workflow.ts';
-import { WorkflowError } from '../errors/workflow-error.ts';
+import { tooLarge, WorkflowError } from '../errors/workflow-error.ts';
 import { canonicalJson, isJsonObject, type JsonObject, own } from '../json.ts';
 import { LIMITS } from '../limits.ts';
 import { type Entry, PAYLOAD_FIELDS } from '../run/events.ts';
@@ -29,10 +29,13 @@ const KEPT_BYTES = 256;
 const differs = (problem: string) =>
   new BundleFault('record', `The record is not what the log yields: ${problem}.`);
 
-/** Checks a bundle's record and definition against its log, whose chain must have been checked. */
-export function checkRecord(bundle: Bundle, { entries }: Integrity): void {
+/**
+ * Checks a bundle's record and definition against its log, whose chain must have been checked. `room` is how many
+ * bytes of the log may be kept in memory.
+ */
+export function checkRecord(bundle: Bundle, { entries }: Integrity, room = Infinity): void {
   try {
-    const state = replay(readEntries(entries));
+    const state = replay(readEntries(entries, room));
     if (!state) throw differs('the log is empty');
     assertSame('run', bundle.fields, recordFields(state, pinnedDefinition(bundle, state)));
     checkEvidence(bundle.evidence, state);
@@ -43,7 +46,8 @@ export function checkRecord(bundle: Bundle, { entries }: Integrity): void {
   }
 }
 
-function* readEntries(entries: RawJson): Generator<Entry> {
+function* readEntries(entries: RawJson, room: number): Generator<Entry> {
+  let kept = 0;
   for (const raw of entries.items()) {
     const entry = raw.parse() as Entry;
     // The one number in a log by which a replay would allocate.
@@ -53,17 +57,21 @@ function* readEntries(entries: RawJson): Generator<Entry> {
         throw differs(`entry ${entry.seq} miscounts its items`);
     }
     const payloads = entry.data as Partial<Record<string, Payload>>;
+    kept += raw.length;
     for (const field of PAYLOAD_FIELDS) {
       const held = payloads[field];
-      if (held && held.bytes > KEPT_BYTES) parseOnDemand(held, raw, ['data', field, 'value']);
+      if (held && held.bytes > KEPT_BYTES) kept -= parseOnDemand(held, raw, ['data', field, 'value']);
     }
+    if (kept > room) throw tooLarge('The log without its large values, so far,', kept, room);
     yield entry;
   }
 }
 
-function parseOnDemand(held: Payload, entry: RawJson, path: string[]): void {
+/** Returns how many bytes that spares. */
+function parseOnDemand(held: Payload, entry: RawJson, path: string[]): number {
   const value = path.reduce<RawJson | undefined>((outer, name) => outer?.members().get(name), entry);
   Object.defineProperty(held, 'value', { get: () => value?.parse() });
+  return value?.length ?? 0;
 }
 
 function pinnedDefinition({ members }: Bundle, { pinned }: RunState): Definition {

@@ -56,10 +56,14 @@ export class RawJson {
   /** For a map whose keys are fixed, or are steps. As in `JSON.parse`, the last of one name stands. */
   members(): Map<string, RawJson> {
     const members = new Map<string, RawJson>();
+    let nameBytes = 0;
     for (const part of this.#parts(CLOSE_MAP)) {
       const colon = part.indexOf(COLON, endOfString(part, part.indexOf(QUOTE)));
       const name = colon < 0 ? undefined : new RawJson(part.subarray(0, colon)).parse();
       if (typeof name !== 'string') throw notJson('a member has no name');
+      nameBytes += colon;
+      if (nameBytes > LIMITS.requestBytes)
+        throw tooLarge("A map's list of keys, so far,", nameBytes, LIMITS.requestBytes);
       members.set(name, new RawJson(part.subarray(colon + 1)));
       if (members.size > MOST_MEMBERS) throw tooLarge('A map, so far,', members.size, MOST_MEMBERS, 'keys');
     }

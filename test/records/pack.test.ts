@@ -3,7 +3,10 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { PACK_SIGNATURE, pack } from '../../engine/record/import/pack.ts';
+import { readImport } from '../../engine/record/import/read-import.ts';
 import { unpack } from '../../engine/record/import/unpack.ts';
+import { agent, started } from '../support/simulated-run.ts';
+import { loglessBundle, rechain } from './bundles.ts';
 
 const noise = (bytes) => createHash('shake256', { outputLength: bytes }).update('seed').digest();
 const packed = (bytes) => pack(bytes, (block) => deflateRawSync(block));
@@ -42,4 +45,38 @@ test('a pack that would unfold past the limit is refused unread', () => {
   count.writeUInt32BE(4097);
   const bytes = Buffer.concat([PACK_SIGNATURE, count, ...Array(4097).fill(one.subarray(0, 12))]);
   expect(() => opened(bytes)).toThrow('the limit is 268435456');
+});
+
+test('a block whose data is padded is refused unread', () => {
+  const data = Buffer.concat([Buffer.alloc(5000, '000000ffff', 'hex'), deflateRawSync(Buffer.alloc(4096))]);
+  const table = Buffer.alloc(16);
+  for (const [index, number] of [1, 4096, 0, data.length].entries()) table.writeUInt32BE(number, 4 * index);
+  expect(() => opened(Buffer.concat([PACK_SIGNATURE, table, data]))).toThrow('is damaged');
+});
+
+test('bytes that do not compress still fit their blocks', () => {
+  const bytes = noise(1_000_000);
+  expect(bytes.equals(opened(packed(bytes)).slice())).toBe(true);
+});
+
+const MIB_OF_TEXT = 'x'.repeat(1024 * 1024);
+const failures = (length, more) => Array(length).fill({ step_id: 'draft', status: 'error', ...more });
+
+async function withLongLog() {
+  const bundle = await (await started({ ask: agent() })).call('export');
+  const [first] = bundle.integrity.entries;
+  const padding = { ...first, type: 'stop_requested', data: {}, by: MIB_OF_TEXT };
+  bundle.integrity.entries.push(...Array(41).fill(padding));
+  rechain(bundle);
+  return bundle;
+}
+
+test.each([
+  ['list of keys', () => Object.fromEntries([1, 2, 3, 4, 5].map((n) => [n + MIB_OF_TEXT, 0]))],
+  ['The evidence', () => loglessBundle({ evidence: failures(100_001) })],
+  ["The bundle's 'run'", () => loglessBundle({ evidence: failures(41, { driven_by: MIB_OF_TEXT }) })],
+  ['The log without its large values', withLongLog],
+])('what would stay in memory is limited, however small its pack: %s', async (what, make) => {
+  const bytes = Buffer.from(JSON.stringify(await make()));
+  expect(() => readImport(bytes, {})).toThrow(what);
 });

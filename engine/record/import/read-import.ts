@@ -1,3 +1,4 @@
+import { tooLarge } from '../../errors/workflow-error.ts';
 import type { Json } from '../../json.ts';
 import type { Phase } from '../../run/seal.ts';
 import { type Bundle, BundleFault, type Integrity, openBundle } from '../bundle.ts';
@@ -13,6 +14,7 @@ import type { RunSummary } from '../summary.ts';
 import { type StatedFields, statedFields } from './stated-record.ts';
 import { EvidenceSurvey, statedState } from './stated-state.ts';
 
+/** The most that is sent, and also the most that is kept in memory of a bundle that unfolds to more. */
 export const IMPORT_BYTES = 40 * 1024 * 1024;
 
 /** What is kept of an imported run, each as the text of its JSON. */
@@ -36,6 +38,8 @@ export function readImport(
   ownKey: Json,
 ): { head: ImportHead; documents: [DocumentName, Pieces][] } {
   const bundle = openBundle(bytes);
+  const recordBytes = bundle.members.get('run')?.length ?? 0;
+  if (recordBytes > IMPORT_BYTES) throw tooLarge("The bundle's 'run'", recordBytes, IMPORT_BYTES);
   const verified = bundle.integrity !== undefined && checkLog(bundle, bundle.integrity, ownKey);
   const fields = statedFields(bundle.fields);
   const digest = new RecordDigest(fields);
@@ -44,7 +48,7 @@ export function readImport(
   const ending = { run_phase, terminal_state, terminal_reason, sealed_by, abandoned_at, aborted_at };
   return {
     head: {
-      summary: summaryOf(fields, survey, bundle.members.get('run')?.length ?? 0),
+      summary: summaryOf(fields, survey, recordBytes),
       standing: { ...ending, failed_steps: fields.failed_steps, version, digest: digest.finish() },
       key: fields.idempotency_key,
       verified,
@@ -61,7 +65,7 @@ export function readImport(
 /** A log that another key signed must still hold together, but only this deployment's key makes it verified. */
 function checkLog(bundle: Bundle, integrity: Integrity, ownKey: Json): boolean {
   const { runId } = checkChain(integrity);
-  checkRecord(bundle, integrity);
+  checkRecord(bundle, integrity, IMPORT_BYTES);
   return signatureFault(runId, integrity, ownKey) === undefined;
 }
 

@@ -1,3 +1,4 @@
+import { tooLarge } from '../../errors/workflow-error.ts';
 import { isJsonObject, type Json, type JsonObject, jsonBytes, own } from '../../json.ts';
 import { LIMITS } from '../../limits.ts';
 import { truncated } from '../../run/payload.ts';
@@ -10,6 +11,9 @@ const AS_IN_RECORD =
   'workflow_id run_phase terminal_state terminal_reason created_at updated_at rerun_of completed_steps failed_steps skip_details defaulted_steps drive_failures'.split(
     ' ',
   );
+
+/** Each entry takes some memory, however small it is. A full record of Sluice's has about a quarter as many. */
+const MOST_EVIDENCE = 100_000;
 
 interface History {
   attempts: object[];
@@ -27,6 +31,8 @@ export class EvidenceSurvey {
 
   constructor(evidence: RawJson, visit: (entry: JsonObject) => void) {
     for (const raw of evidence.items()) {
+      if (this.count === MOST_EVIDENCE)
+        throw tooLarge('The evidence, so far,', this.count + 1, MOST_EVIDENCE, 'entries');
       const entry = statedEvidence(raw.parse(), this.count++);
       visit(entry);
       this.lastStep = entry.step_id;

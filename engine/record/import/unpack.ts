@@ -9,6 +9,9 @@ type Inflate = (data: Uint8Array, limit: { maxOutputLength: number }) => Uint8Ar
 /** Enough for a large entry of the log, which is gone over several times in a row. */
 const BLOCKS_KEPT = 256;
 
+/** The most that DEFLATE adds to a block. Longer data is padding, which every block could name and so inflate again. */
+const DEFLATE_OVERHEAD = 64;
+
 const damaged = () => fault('RESOURCE_FORMAT_INVALID', 'The packed bundle is damaged.');
 
 export const isPack = (bytes: Uint8Array): boolean =>
@@ -35,11 +38,9 @@ function readTable(packed: Uint8Array): Block[] {
     const end = start + size;
     if (size > LARGEST_BLOCK || (size < SMALLEST_BLOCK && blocks.length < number(0) - 1)) throw damaged();
     if (end > UNPACKED_BYTES) throw tooLarge('The bundle, so far,', end, UNPACKED_BYTES);
-    blocks.push({
-      start,
-      end,
-      data: body.subarray(dataStart + number(field + 1), dataStart + number(field + 2)),
-    });
+    const data = body.subarray(dataStart + number(field + 1), dataStart + number(field + 2));
+    if (data.length > size + DEFLATE_OVERHEAD) throw damaged();
+    blocks.push({ start, end, data });
     start = end;
   }
   return blocks;
