@@ -12,7 +12,9 @@ export interface Entry {
   spelling?: string;
 }
 
-/** A value that JSON cannot hold, or that YAML misreads. Its text stands in for it, so that the rest of the file can be checked. */
+const TEMPLATE_KEYS: ReadonlySet<unknown> = new Set(['prompt', 'message', 'display', 'idempotency_key']);
+
+/** A value that JSON cannot hold, or that YAML misreads. Its text stands in, so that the rest can be checked. */
 export interface Slip {
   path: KeyPath;
   message: string;
@@ -83,8 +85,14 @@ export class YamlValues {
 
   #scalar(node: Scalar.Parsed, path: KeyPath): Converted {
     const { value, source: spelling } = node;
-    if (node.type === 'PLAIN' && typeof value === 'string' && this.#source.startsWith(' #{{', node.range[1]))
-      return this.#slip(node, path, "is cut short where ' #{{' starts a comment. Quote the whole value.");
+    if (
+      node.type === 'PLAIN' &&
+      TEMPLATE_KEYS.has(path.at(-1)) &&
+      this.#source.startsWith(' #{{', node.range[1])
+    ) {
+      const fix = "Quote the whole value, or put a space after the '#' of a real comment.";
+      return this.#slip(node, path, `is cut short where ' #{{' starts a comment. ${fix}`);
+    }
     if (value === null || typeof value === 'string' || typeof value === 'boolean') {
       return { value, depth: 0, spelling };
     }

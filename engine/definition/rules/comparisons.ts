@@ -12,7 +12,7 @@ export const literalOf = ({ comparison }: Condition): Json | undefined =>
 
 /** `1,000`, `1_000`, `$5`, `.5`, `+5`, `50%` or `10k`, but not a date, a time or a version. */
 const NUMBER_AS_PEOPLE_WRITE =
-  /^(?:[+\p{Sc}]|-?\.)\d[\d,_.]*$|^-?\d+(?:[,_]\d+)+(?:\.\d+)?$|^-?\d[\d,_.]*[%kK\p{Sc}]$/u;
+  /^(?:[+\p{Sc}]|-?\.)\d[\d,_.]*$|^-?\d+(?:,\d+|_\d{3})+(?:\.\d+)?$|^-?\d[\d,_.]*[%kK\p{Sc}]$/u;
 
 /** An unquoted word is text, so one that was meant as a number or a boolean would silently never match. */
 export function checkWord(condition: Condition, place: Place): void {

@@ -14,7 +14,7 @@ test.each(['1,000', '1_000', '-1,000.50', '0,5', '$500', '500€', '.5', '-.5', 
   },
 );
 
-test.each(['2040-02-29', '09:30', '1.2.3', '007', 'm', '-0.5', '1e3'])(
+test.each(['2040-02-29', '2040_02', '09:30', '1.2.3', '007', 'm', '-0.5', '1e3'])(
   'an ordering against %s loads',
   (word) => {
     expect(accepted(testing(`>= ${word}`)).notes).toEqual([]);
@@ -40,9 +40,10 @@ test.each([
   expect(soleError(withLine(line)).text).toContain(cause);
 });
 
-test.each(["prompt: 'Order #{{ run.params.id }}'", 'prompt: Write. # {{ run.params.id }}'])(
-  '%s loads',
-  (line) => {
-    accepted(withLine(line));
-  },
-);
+test.each([
+  "prompt: 'Order #{{ run.params.id }}'",
+  'prompt: Write. # {{ run.params.id }}',
+  'instructions: Write. #{{ old }}',
+])('%s loads', (line) => {
+  accepted(withLine(line));
+});
