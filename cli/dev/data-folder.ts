@@ -24,7 +24,7 @@ function readStored(file: string, onDeletion: string): Map<string, unknown> {
   );
 }
 
-/** Where `sluice dev` keeps the Worker's storage, the credentials that it generated and the ids that it registered. */
+/** Where `sluice dev` keeps the Worker's storage, the credentials that it generated and what it registered. */
 export class DataFolder {
   readonly storage: string;
   readonly credentialsFile: string;
@@ -57,19 +57,19 @@ export class DataFolder {
     return value;
   }
 
-  /** The workflows that came from this project's files when it was last served from here. */
-  registeredIds(project: string): string[] {
+  /** The hash, by id, of each workflow that came from this project's files when it was last served from here. */
+  registered(project: string): Map<string, unknown> {
     const stored = readStored(this.#registeredFile, 'start afresh');
-    const ids = stored.get('ids');
+    const hashes = stored.get('hashes');
     const isSame = stored.get('project') === projectPath(this.storage, project);
-    return isSame && Array.isArray(ids) ? ids.map(String) : [];
+    return new Map(isSame && isJsonObject(hashes) ? Object.entries(hashes) : []);
   }
 
-  keepRegisteredIds(project: string, ids: string[]): void {
+  keepRegistered(project: string, hashes: Map<string, unknown>): void {
     writePrivateJson(this.#registeredFile, {
       format: FORMAT,
       project: projectPath(this.storage, project),
-      ids,
+      hashes: Object.fromEntries(hashes),
     });
   }
 }

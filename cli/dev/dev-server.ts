@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { SluiceClient } from '../../client/client.ts';
-import { SluiceError } from '../../client/sluice-error.ts';
+import { definitionHash } from '../../engine/definition/workflow.ts';
 import { isReservedSecret } from '../../engine/manifest/secret-references.ts';
 import type { BuiltProject } from '../project/build-project.ts';
 import type { ProjectWorkflow } from '../project/workflows.ts';
+import { registrations } from '../workflow/registry.ts';
 import { type DataFolder, newSecret } from './data-folder.ts';
 import { launch, rehearse } from './launch.ts';
 import type { Runtime, Serving } from './runtime.ts';
@@ -14,6 +15,14 @@ const idOf = ({ definition }: ProjectWorkflow) => definition.id;
 /** Lets `/healthz` answer 200. */
 export const markReady = (admin: SluiceClient) => admin.request('POST', '/v1/ready', { body: {} });
 
+/** What serving a project changed. The lists hold ids. */
+export interface Served {
+  admin: SluiceClient;
+  restarted: boolean;
+  registered: string[];
+  removed: string[];
+}
+
 /** Keeps one project served on one port and one store, through its edits. */
 export class DevServer {
   readonly #folder: string;
@@ -21,18 +30,20 @@ export class DevServer {
   #port: number;
   #live?: { serving: Serving; runtime: Runtime; admin: SluiceClient };
   #lastGood?: BuiltProject;
-  /** By id, what this server has registered. Of an earlier one's, only the ids are known. */
-  readonly #registered: Map<string, ProjectWorkflow['upload'] | undefined>;
+  /** By id, what this server has sent. */
+  readonly #uploads = new Map<string, ProjectWorkflow['upload']>();
+  /** By id, the definitions that came from the project's files, under an earlier server too. */
+  readonly #hashes: Map<string, unknown>;
 
   constructor(folder: string, data: DataFolder, port: number) {
     this.#folder = folder;
     this.#data = data;
     this.#port = port;
-    this.#registered = new Map(data.registeredIds(folder).map((id) => [id, undefined]));
+    this.#hashes = data.registered(folder);
   }
 
   /** Serves `project`, and says what that changed. If it is refused, the one before is still served. */
-  async serve(project: BuiltProject): Promise<{ admin: SluiceClient; changes: string[] }> {
+  async serve(project: BuiltProject): Promise<Served> {
     const serving = this.#servingOf(project);
     if (this.#live && !this.#isLive(serving)) await rehearse(project, serving.variables);
     try {
@@ -65,17 +76,16 @@ export class DevServer {
     return { script, variables, redact, port: this.#port, storage: this.#data.storage };
   }
 
-  async #apply(project: BuiltProject): Promise<{ admin: SluiceClient; changes: string[] }> {
+  async #apply(project: BuiltProject): Promise<Served> {
     const serving = this.#servingOf(project);
     const kept = this.#isLive(serving) ? this.#live : undefined;
     const { admin } = kept ?? (await this.#restart(serving));
-    const changes = [
-      ...(kept ? [] : ['restarted the Worker']),
-      ...(await this.#sync(admin, project.workflows)),
-    ];
+    // Removals come first, so that a renamed workflow can keep its trigger's path.
+    const removed = await this.#removeAllBut(admin, new Set(project.workflows.map(idOf)));
+    const registered = await this.#registerChanged(admin, project.workflows);
     // The first time, there are tokens still to be made.
     if (this.#lastGood) await markReady(admin);
-    return { admin, changes };
+    return { admin, restarted: !kept, registered, removed };
   }
 
   async #restart(serving: Serving) {
@@ -89,24 +99,30 @@ export class DevServer {
     return this.#live;
   }
 
-  /** Removals come first, so that a renamed workflow can keep its trigger's path. */
-  async #sync(admin: SluiceClient, workflows: ProjectWorkflow[]): Promise<string[]> {
-    const ids = new Set(workflows.map(idOf));
-    const gone = [...this.#registered.keys()].filter((id) => !ids.has(id));
-    for (const id of gone) {
-      await admin.deleteWorkflow(id).catch((error) => {
-        if (!(error instanceof SluiceError && error.code === 'STATE_WORKFLOW_NOT_FOUND')) throw error;
-      });
-      this.#registered.delete(id);
-    }
+  async #registerChanged(admin: SluiceClient, workflows: ProjectWorkflow[]): Promise<string[]> {
     const changed = workflows.filter(
-      (each) => !isDeepStrictEqual(each.upload, this.#registered.get(idOf(each))),
+      (each) => !isDeepStrictEqual(each.upload, this.#uploads.get(idOf(each))),
     );
     // All must settle before one's refusal is thrown, or undoing them could miss one.
     const results = await Promise.allSettled(changed.map((workflow) => this.#register(admin, workflow)));
-    this.#data.keepRegisteredIds(this.#folder, [...this.#registered.keys()]);
+    this.#data.keepRegistered(this.#folder, this.#hashes);
     for (const result of results) if (result.status === 'rejected') throw result.reason;
-    return [...changed.map((each) => `registered ${idOf(each)}`), ...gone.map((id) => `removed ${id}`)];
+    return changed.map(idOf);
+  }
+
+  /** A definition that has since been registered some other way is not the project's to remove. */
+  async #removeAllBut(admin: SluiceClient, kept: Set<string>): Promise<string[]> {
+    const gone = new Map([...this.#hashes].filter(([id]) => !kept.has(id)));
+    if (gone.size === 0) return [];
+    const own = (await registrations(admin)).filter(
+      ({ id, definition_hash }) => gone.get(id) === definition_hash,
+    );
+    for (const { id } of own) await admin.deleteWorkflow(id);
+    for (const id of gone.keys()) {
+      this.#hashes.delete(id);
+      this.#uploads.delete(id);
+    }
+    return own.map(({ id }) => id);
   }
 
   async #register(admin: SluiceClient, workflow: ProjectWorkflow): Promise<void> {
@@ -115,6 +131,7 @@ export class DevServer {
         error.message = `${workflow.path} could not be registered: ${error.message}`;
       throw error;
     });
-    this.#registered.set(idOf(workflow), workflow.upload);
+    this.#uploads.set(idOf(workflow), workflow.upload);
+    this.#hashes.set(idOf(workflow), definitionHash(workflow.definition));
   }
 }

@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { quote } from '../../engine/wording.ts';
 import { thrownText } from '../../integrations/thrown.ts';
 import { isWithin } from '../files.ts';
 import { type BuiltProject, buildProject } from '../project/build-project.ts';
@@ -8,7 +9,7 @@ import { timestamp, watchFolders } from '../project/watch.ts';
 import { paint, print, printError, warn } from '../terminal.ts';
 import { announce } from './announce.ts';
 import { DataFolder } from './data-folder.ts';
-import { DevServer } from './dev-server.ts';
+import { DevServer, type Served } from './dev-server.ts';
 
 /** Workflows, manifests, and whatever code can import. */
 const SOURCE_FILE = /^[^.].*\.(ya?ml|[cm]?[jt]sx?|json|txt)$/i;
@@ -27,14 +28,15 @@ export async function dev(options: { folder: string; port: number; data?: string
     project.warnings.forEach(warn);
     const data = await DataFolder.open(dataPath);
     server = new DevServer(folder, data, options.port);
-    const { admin } = await server.serve(project);
+    const { admin, removed } = await server.serve(project);
+    for (const id of removed) print(`Removed ${quote(id)}, which no file defines any more.`);
     await announce(admin, project, data);
   }
 
   async function reload(running: DevServer): Promise<void> {
     try {
       const project = await buildProject(folder, inputs);
-      const { changes } = await running.serve(project);
+      const changes = changesIn(await running.serve(project));
       if (changes.length > 0 || refusal) report(project, changes);
       refusal = undefined;
     } catch (error) {
@@ -71,6 +73,12 @@ function isFolder(path: string): boolean {
     return false;
   }
 }
+
+const changesIn = ({ restarted, registered, removed }: Served): string[] => [
+  ...(restarted ? ['restarted the Worker'] : []),
+  ...registered.map((id) => `registered ${id}`),
+  ...removed.map((id) => `removed ${id}`),
+];
 
 function report({ warnings }: BuiltProject, changes: string[]): void {
   warnings.forEach(warn);

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SluiceClient } from '../../client/client.ts';
@@ -80,18 +80,27 @@ test("a secret's value is not in the bundle, whose hash is the version", async (
   expect(second).toBe(first);
 });
 
-test('a workflow renamed while dev was stopped gives up its id and its path, and one sent over REST stays', async () => {
+test('a workflow renamed while dev was stopped gives up its id and its path, and those sent over REST stay', async () => {
   const trigger = { type: 'webhook', path: '/in', auth: { mode: 'none' } };
-  const { folder, dev } = temporaryProject({ 'a/workflow.yaml': { ...workflowOf('old'), trigger } });
+  const { folder, dev } = temporaryProject({
+    'a/workflow.yaml': { ...workflowOf('old'), trigger },
+    'b/workflow.yaml': workflowOf('replaced'),
+  });
   const env = { SLUICE_ADMIN_TOKEN: 'a'.repeat(40) };
   const clientOf = async (server) =>
     new SluiceClient({ url: await server.address(), token: env.SLUICE_ADMIN_TOKEN });
   const first = dev([], env);
-  await (await clientOf(first)).registerWorkflow({ source: JSON.stringify(workflowOf('sent')) });
+  for (const id of ['sent', 'replaced'])
+    await (await clientOf(first)).registerWorkflow({
+      source: JSON.stringify({ ...workflowOf(id), version: 7 }),
+    });
   first.child.kill('SIGINT');
   await first.exited;
 
   writeFileSync(join(folder, 'a/workflow.yaml'), JSON.stringify({ ...workflowOf('new'), trigger }));
-  const { workflows } = await (await clientOf(dev([], env))).listWorkflows();
-  expect(workflows.map(({ id }) => id)).toEqual(['new', 'sent']);
+  rmSync(join(folder, 'b'), { recursive: true });
+  const second = dev([], env);
+  const { workflows } = await (await clientOf(second)).listWorkflows();
+  expect(workflows.map(({ id }) => id)).toEqual(['new', 'replaced', 'sent']);
+  expect(second.output().match(/^Removed .*/gm)).toEqual(["Removed 'old', which no file defines any more."]);
 });
