@@ -1,3 +1,4 @@
+import { costOf } from '../../../engine/drive/usage.ts';
 import type { EvidenceEntry } from '../../../engine/record/evidence.ts';
 import type { RunRecord } from '../../../engine/record/record.ts';
 import { count } from '../../../engine/wording.ts';
@@ -9,10 +10,10 @@ import { excerpt } from '../standing.ts';
 // What a record holds when a model was driven through its steps.
 
 const TOKEN_FIGURES = [
-  ['prompt_tokens', 'prompt'],
-  ['output_tokens', 'output'],
-  ['cache_read_input_tokens', 'read from cache'],
-  ['cache_creation_input_tokens', 'written to cache'],
+  ['prompt', 'prompt'],
+  ['output', 'output'],
+  ['cache_read', 'read from cache'],
+  ['cache_write', 'written to cache'],
 ] as const;
 
 export const driveFailureField = ({ drive_failures: failures }: RunRecord): Field => [
@@ -37,11 +38,10 @@ export const toolField = ({ tool_calls = [] }: EvidenceEntry, verbose: boolean):
 
 /** A figure that no request reported is left out, since it is not known to be 0. */
 export function tokenFigures({ diagnostics }: EvidenceEntry): string | undefined {
-  const requests = diagnostics?.cache?.requests ?? [];
-  const figures = TOKEN_FIGURES.flatMap(([key, label]) => {
-    const reported = requests.flatMap((usage) => usage[key] ?? []);
-    return reported.length > 0 ? `${reported.reduce((sum, tokens) => sum + tokens)} ${label}` : [];
-  });
-  if (figures.length > 0) return `${figures.join(', ')} tokens in ${count(requests.length, 'request')}`;
+  const cost = costOf(diagnostics?.cache?.requests ?? []);
+  const figures = TOKEN_FIGURES.flatMap(([name, label]) =>
+    cost[name] ? `${cost[name].value} ${label}` : [],
+  );
+  if (figures.length > 0) return `${figures.join(', ')} tokens in ${count(cost.requests, 'request')}`;
   return diagnostics && `~${count(diagnostics.input_token_estimate, 'token')}`;
 }
