@@ -1,5 +1,6 @@
 import { SluiceClient } from '../client/client.ts';
-import { isLoopback, recordedServer, servedProject } from './dev/server-record.ts';
+import { isLoopback } from '../engine/loopback.ts';
+import { recordedServer, servedProject } from './dev/server-record.ts';
 
 /** The options that every command takes. */
 export interface GlobalOptions {

@@ -22,7 +22,10 @@ export function buildProgram(): Command {
       // Names alone leave a line for each summary. A command's own help has its arguments.
       subcommandTerm: (command) => command.name(),
     })
-    .configureOutput({ outputError: (message, write) => write(printable(message)) });
+    .configureOutput({ outputError: (message, write) => write(printable(message)) })
+    .hook('preAction', (root, verb) => {
+      verb.setOptionValue('projectIsNamed', root.getOptionValueSource('project') === 'cli');
+    });
 
   addDevCommand(program);
   addDeployCommand(program);

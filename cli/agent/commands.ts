@@ -28,8 +28,5 @@ export function addAgentCommand(program: Command): void {
     .option('--strict-base-url', 'that server enforces strict output')
     .option('--schema-retries <count>', 'how many more times to ask after a refused answer', wholeNumber, 2)
     .option('--llm-timeout <seconds>', 'the limit on one request to the model (default: 600)', wholeNumber)
-    .option('--mint-writer-nonce', 'give each answer a fresh writer_nonce')
-    .hook('preAction', (command) => {
-      command.setOptionValue('projectIsNamed', program.getOptionValueSource('project') === 'cli');
-    });
+    .option('--mint-writer-nonce', 'give each answer a fresh writer_nonce');
 }

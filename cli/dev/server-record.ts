@@ -2,6 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import type { Connection } from '../../client/transport.ts';
 import { isJsonObject } from '../../engine/json.ts';
+import { isLoopback } from '../../engine/loopback.ts';
 import { thrownText } from '../../integrations/thrown.ts';
 import { errorCode, makePrivateFolder, readText, writePrivateJson } from '../files.ts';
 import { enclosingProject } from '../project/find-project.ts';
@@ -38,8 +39,6 @@ export function servedProject(given: string): string {
   const enclosing = given === '.' && !hasServerRecord(given) && enclosingProject(resolve(given));
   return enclosing && hasServerRecord(enclosing) ? enclosing : given;
 }
-
-export const isLoopback = ({ hostname }: URL) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname);
 
 function isRunning(pid: number): boolean {
   try {

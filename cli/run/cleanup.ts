@@ -1,6 +1,5 @@
 import type { ListedRun, SluiceClient } from '../../client/client.ts';
 import { own } from '../../engine/json.ts';
-import type { NextAction } from '../../engine/reply/envelope.ts';
 import { count } from '../../engine/wording.ts';
 import { connect } from '../connect.ts';
 import { timeCell } from '../format.ts';
@@ -8,6 +7,7 @@ import { paint, print, printJson, printTable, type Text } from '../terminal.ts';
 import { findRuns, forRuns, isRefusalOfRun } from './bulk.ts';
 import { type Options, suggestion } from './common.ts';
 import type { Duration } from './declare/options.ts';
+import { type Offered, offeredTasks } from './offered.ts';
 
 const OUTCOMES = {
   abandoned: paint('green', 'abandoned'),
@@ -31,7 +31,8 @@ async function sweep(client: SluiceClient, runId: string, olderThan: Duration): 
 
 /** The deployment decides only when it acts, so a dry run goes by what the run shows. */
 async function foresee(client: SluiceClient, runId: string): Promise<Outcome> {
-  const { run_phase, next_actions, step_claims, stuck_claims = [] } = await client.getRunState(runId);
+  const state = await client.getRunState(runId);
+  const { run_phase, next_actions, step_claims, stuck_claims = [] } = state;
   if (run_phase === 'gate_waiting') return 'at_gate';
   if (run_phase !== 'running' || next_actions.some(({ instruction }) => instruction.tool === 'advance_run'))
     return 'active';
@@ -39,20 +40,13 @@ async function foresee(client: SluiceClient, runId: string): Promise<Outcome> {
   const hasTimer = claims.some(
     ([name, { deadline }]) => deadline && !stuck_claims.some(({ step }) => step === name),
   );
-  return hasTimer || (await awaitsTimedAnswer(client, runId, next_actions)) ? 'active' : 'idle';
+  return hasTimer || (await awaitsTimedAnswer(client, runId, offeredTasks(state))) ? 'active' : 'idle';
 }
 
-async function awaitsTimedAnswer(
-  client: SluiceClient,
-  runId: string,
-  actions: NextAction[],
-): Promise<boolean> {
-  const offered = actions.filter(({ instruction }) => instruction.tool === 'execute_step');
+async function awaitsTimedAnswer(client: SluiceClient, runId: string, offered: Offered[]): Promise<boolean> {
   if (offered.length === 0) return false;
   const { steps } = await client.getDefinition(runId);
-  return offered.some(
-    ({ instruction }) => own(steps, String(instruction.params.command))?.answer_timeout_seconds,
-  );
+  return offered.some(({ step }) => own(steps, step)?.answer_timeout_seconds);
 }
 
 export async function cleanup(options: Options & { olderThan: Duration; dryRun?: true }): Promise<void> {

@@ -4,12 +4,7 @@ import { addVerb } from '../declare.ts';
 const PATH = '<path> is a workflow file, or a folder that holds workflow.yaml.';
 
 export function addWorkflowCommands(program: Command): void {
-  const workflow = program
-    .command('workflow')
-    .description('write, check, test and register workflows')
-    .hook('preAction', (_, verb) => {
-      verb.setOptionValue('projectIsNamed', program.getOptionValueSource('project') === 'cli');
-    });
+  const workflow = program.command('workflow').description('write, check, test and register workflows');
   addOfflineVerbs(workflow);
   addDeploymentVerbs(workflow);
 }

@@ -1,6 +1,6 @@
 import { Buffer } from 'node:buffer';
 import type { Json } from '../../engine/json.ts';
-import { NO_HASH } from '../../engine/record/chain.ts';
+import { placeAfter } from '../../engine/record/chain.ts';
 import { type Entry, PAYLOAD_FIELDS } from '../../engine/run/events.ts';
 import type { Payload } from '../../engine/run/payload.ts';
 import type { Table, Tables } from './tables.ts';
@@ -40,16 +40,10 @@ const lineOf = ({ at, type, by, hash }: Entry, data: object, previous: Entry | u
   hash,
 });
 
-const entryOf = ({ at, type, by, data, hash }: Line, previous: Entry | undefined) =>
-  ({
-    seq: previous ? previous.seq + 1 : 0,
-    at: at ?? previous?.at,
-    type,
-    by: by ?? previous?.by,
-    data,
-    prev_hash: previous?.hash ?? NO_HASH,
-    hash,
-  }) as Entry;
+function entryOf({ at, type, by, data, hash }: Line, previous: Entry | undefined): Entry {
+  const { seq, prev_hash } = placeAfter(previous);
+  return { seq, at: at ?? previous?.at, type, by: by ?? previous?.by, data, prev_hash, hash } as Entry;
+}
 
 /**
  * A run's log: one line of JSON per entry, one row per commit. A large payload is stored once, in a row of its

@@ -1,4 +1,5 @@
 import type { Env } from '../../durable-objects/env.ts';
+import { isLoopback } from '../../engine/loopback.ts';
 
 export const OAUTH_PATHS = {
   resource: '/mcp',
@@ -13,15 +14,13 @@ export const OAUTH_PATHS = {
 /** The one scope. Whatever a client asks for, this is what it gets. */
 export const SCOPE = 'agent';
 
-const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
-
 /** The origin by which the client knows this deployment, since it refuses metadata that names any other. */
 export function issuerOf(request: Request, env: Env): string {
-  const { origin, host, hostname } = new URL(request.url);
+  const url = new URL(request.url);
   // A tunnel to `sluice dev` ends TLS, and may replace the host too.
-  if (!LOOPBACK.test(hostname)) return `https://${host}`;
+  if (!isLoopback(url)) return `https://${url.host}`;
   const publicUrl = request.headers.has('x-forwarded-host') && env.SLUICE_PUBLIC_URL?.trim();
-  return publicUrl ? new URL(publicUrl).origin : origin;
+  return publicUrl ? new URL(publicUrl).origin : url.origin;
 }
 
 export const resourceOf = (issuer: string): string => issuer + OAUTH_PATHS.resource;
