@@ -76,6 +76,9 @@ function isExcluded({ exclude = [] }: AnswerRules, by: string, directory: Direct
   return peopleIn(names, directory).some((name) => mayBeOnePerson(name, by, directory));
 }
 
+export const isUnknownPerson = (by: string, directory: Directory): boolean =>
+  /^(?:link|slack):/.test(personOf(by, directory));
+
 export type Bar = 'excluded' | 'lost_group' | 'unknown_person' | 'unlisted';
 
 /** What keeps the one who is recorded as `by` from answering, if anything. Their role is not checked. */
@@ -84,7 +87,7 @@ export function barTo(rules: AnswerRules, by: string, directory: Directory): Bar
   const person = personOf(by, directory);
   if (isExcluded(rules, by, directory)) return 'excluded';
   if (unknownGroupIn(exclude, directory) !== undefined) return 'lost_group';
-  if (needsKnownPeople(rules) && /^(?:link|slack):/.test(person)) return 'unknown_person';
+  if (needsKnownPeople(rules) && isUnknownPerson(by, directory)) return 'unknown_person';
   return approvers && !peopleIn(approvers, directory).includes(person) ? 'unlisted' : undefined;
 }
 

@@ -59,3 +59,24 @@ it.each([
       : { status: 'error', errors: [expect.stringContaining('stricter about who decides')] },
   );
 });
+
+it.each([
+  ['refuses', 'is open', undefined, /open gate or child/],
+  ['refuses', 'was answered by an unknown person', 'slack:U9', /does not know who answered/],
+  ['takes', 'was answered by a known person', 'ada', undefined],
+])('%s an upgrade that adds $earlier_approvers when a gate %s', async (_verdict, _gate, by, reason) => {
+  const steps = (gate) => ({
+    legal: auto({ trust: 'human_confirmed' }),
+    finance: agent({ trust: 'human_confirmed', gate }),
+  });
+  const run = await started(steps({}));
+  if (by) {
+    const { gate_id: gateId } = (await run.state()).pending_gate;
+    const approver = { ...ADMIN, identity: { ...ADMIN.identity, by } };
+    await run.call('answerGate', { gateId, choice: 'approve' }, { by: approver });
+  }
+  const next = compile(steps({ exclude: ['$earlier_approvers'] }));
+  run.workflows.set(next.hash, next);
+  const { errors } = await run.call('upgrade', { definitionHash: next.hash }, { by: ADMIN });
+  expect(errors).toEqual(reason ? [expect.stringMatching(reason)] : []);
+});
