@@ -73,8 +73,10 @@ export class SimulatedFamily {
     const places = this.lines.get(name) ?? [];
     this.lines.set(name, places);
     const indexOf = (ticket) => places.findIndex((place) => place.ticket === ticket);
-    const ahead = (ticket, after) =>
-      places.slice(indexOf(after) + 1, Math.max(indexOf(ticket), 0)).slice(0, 1);
+    function ahead(ticket, after) {
+      const before = places.slice(0, Math.max(indexOf(ticket), 0));
+      return before.slice(before.findIndex((place) => place.ticket === after) + 1).slice(0, 1);
+    }
     const remote =
       (method, action) =>
       (...given) =>

@@ -35,13 +35,17 @@ export class SubjectLines {
     return this.ahead(line, ticket);
   }
 
-  /** The first few places before `ticket`, and behind `after` if that is still in the line. */
+  /**
+   * The first few places before `ticket`, and behind `after` if that is still before it. A place that has left can
+   * come back at the end of the line, when a repeat of its join arrives late.
+   */
   ahead(line: string, ticket: string, after = ''): Place[] {
     return this.#sql
       .exec<Place>(
-        `SELECT ticket, run_id AS runId FROM places
-         WHERE line = ? AND position < (SELECT position FROM places WHERE ticket = ?)
-           AND position > coalesce((SELECT position FROM places WHERE ticket = ?), 0)
+        `WITH own (position) AS (SELECT position FROM places WHERE ticket = ?2)
+         SELECT ticket, run_id AS runId FROM places
+         WHERE line = ?1 AND position < (SELECT position FROM own) AND position > coalesce(
+           (SELECT position FROM places WHERE ticket = ?3 AND position < (SELECT position FROM own)), 0)
          ORDER BY position LIMIT ${MOST_AHEAD}`,
         line,
         ticket,
