@@ -69,6 +69,10 @@ export interface OutcomeFields {
   duties?: Duty[];
   data?: JsonObject;
   deduped?: boolean;
+  /** The event is not known to be a repeat, but no step could ever take it, so it was not stored. */
+  discarded?: true;
+  /** The event was stored, but its steps had already failed or been skipped. */
+  late?: true;
   rerun_of?: string;
   answer_recorded?: false;
   gate_claim?: ClaimProof & { opened_by: Identity };

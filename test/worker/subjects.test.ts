@@ -20,6 +20,11 @@ const WORKFLOWS = [
     steps: { hear },
     events: { reply: { auth, subject_from: 'body.ticket', dedup: { id_from: 'body.id' } } },
   }),
+  workflow('chatty', {
+    subject: about('allow'),
+    steps: { hear, draft: { description: 'Write.', execution: 'agent' } },
+    events: { reply: { auth, subject_from: 'body.ticket', dedup: { id_from: 'body.id' } } },
+  }),
   workflow('pulls', {
     subject: { key: '{{ run.params.repo }}#{{ run.params.ticket }}' },
     params_schema: { properties: { repo: { default: 'main' } } },
@@ -238,6 +243,19 @@ describe('an event by webhook', () => {
     const ids = [own.run_id, ended.run_id, other.run_id, 'nonsense'];
     const replies = await Promise.all(ids.map((id) => post(`by-id/events/reply?run=${id}`, {})));
     expect(replies.map(({ status }) => status)).toEqual([202, 409, 404, 404]);
+  });
+
+  test('is refused, and listed so, if it is no repeat and its step has had one', async () => {
+    const { run_id } = await start('chatty', 'T-1');
+    const replies = [];
+    for (const id of ['a', 'b', 'a']) replies.push(await post('chatty/events/reply', { id, ticket: 'T-1' }));
+    expect(replies.map(({ status, body }) => [status, body.error ?? body.status])).toEqual([
+      [202, 'accepted'],
+      [409, 'event_discarded'],
+      [200, 'deduplicated'],
+    ]);
+    const { body } = await sluice.rest('GET', '/v1/workflows/chatty/deliveries');
+    expect(body.deliveries[1]).toMatchObject({ status: 'rejected', event_id: 'b', run_id });
   });
 
   test('cannot be copied to another run by changing what is not signed', async () => {

@@ -108,6 +108,11 @@ export const accepted = (run_id: string, phase: Phase, warning?: string): Answer
   delivery: { status: 'accepted', reason: warning, run_id },
 });
 
+export function discarded(run_id: string, message?: string): Answer {
+  const answer = rejected(409, { error: 'event_discarded', message, status: 'rejected', run_id }, message);
+  return { ...answer, delivery: { ...answer.delivery, run_id } };
+}
+
 type Refusal = [status: number, error: string];
 
 /** The refusals that a sender is told the reason for. */

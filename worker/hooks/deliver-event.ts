@@ -9,7 +9,7 @@ import type { EventWebhook } from '../../engine/definition/workflow/definition.t
 import type { Workflow } from '../../engine/definition/workflow/workflow.ts';
 import { withDefaults } from '../../engine/language/schema/params.ts';
 import { sendToRun, sendToSubject } from '../events/send.ts';
-import { type Answer, accepted, deduplicated, refused, rejected } from './answers.ts';
+import { type Answer, accepted, deduplicated, discarded, refused, rejected } from './answers.ts';
 import type { Arrival } from './receive.ts';
 import { storable } from './storable.ts';
 
@@ -54,7 +54,7 @@ export async function deliverEvent(
   const { reply, position } = await (rules.run_from === undefined
     ? sendToSubject(env, request, { ...outside, workflowId, subject: recipient })
     : sendToRun(env, { ...request, runId: recipient }, outside));
-  const { run_id: runId, run_phase: phase, deduped, error_code: code, errors } = reply;
+  const { run_id: runId, run_phase: phase, deduped, summary, error_code: code, errors } = reply;
   if (deduped === undefined || !phase) {
     const message =
       code === 'STATE_RUN_NOT_FOUND' && rules.run_from
@@ -62,8 +62,9 @@ export async function deliverEvent(
         : errors.join(' ');
     return refused({ code, message }, EVENT_FAILURE);
   }
-  return {
-    ...(deduped ? deduplicated(runId, phase, reply.summary) : accepted(runId, phase, warning)),
-    position,
-  };
+  if (reply.discarded) return { ...discarded(runId, summary), position };
+  const answer = deduped
+    ? deduplicated(runId, phase, summary)
+    : accepted(runId, phase, reply.late ? summary : warning);
+  return { ...answer, position };
 }

@@ -12,7 +12,7 @@ import type { Outcome } from '../outcome.ts';
 import { sizeRefusal } from '../record-size.ts';
 import type { Run } from '../run.ts';
 import { preconditionTrace } from '../scheduler/blocks.ts';
-import type { RunState } from '../state.ts';
+import { type RunState, settlementOf, stageOf } from '../state.ts';
 import { assertOpen } from '../state-checks.ts';
 import type { Task } from '../task.ts';
 import type { TaskState } from '../task-state.ts';
@@ -95,13 +95,17 @@ export function sendEvent(turn: Turn, by: Identity, event: OutsideEvent): Outcom
   const listeners = listenersOf(run, name);
   const queue = run.state.events.get(name);
   const looping = listeners.filter(({ loop }) => loop);
-  // Outside a loop a step takes one event, so a second could never be used.
-  if (queue && (looping.length === 0 || hasHadEvent(run.state, event, turn.now)))
-    return {
-      summary: `The event ${quote(name)} had already come, and the first one stands.`,
-      fields: { deduped: true },
-    };
+  if (hasHadEvent(run.state, event, turn.now))
+    return { summary: `This ${quote(name)} event had already come.`, fields: { deduped: true } };
+  // Outside a loop a step takes one event. Programs written for 0.1.0 expect `deduped` for any later one.
+  if (queue && looping.length === 0) return discard(name, 'the first one stands', true);
   assertOpen(run.state);
+  const isOver = ({ name, loop }: Step) =>
+    loop ? 'endsLoop' in stageOf(run.state, loop.last.name) : settlementOf(run.state, name) !== undefined;
+  const isCompleted = ({ loop }: Step) =>
+    loop && settlementOf(run.state, loop.last.name)?.status === 'completed';
+  if (queue && looping.every((step) => isOver(step) && isCompleted(step)))
+    return discard(name, 'the loop that waited for it has ended', false);
   const waiting =
     (queue?.inputs.length ?? 0) -
     Math.max(0, ...looping.map((step) => run.state.eventsTaken.get(step.name) ?? 0));
@@ -122,8 +126,16 @@ export function sendEvent(turn: Turn, by: Identity, event: OutsideEvent): Outcom
   }
 
   turn.record('event_received', { name, input, key, redacted }, by);
-  return { summary: `The event ${quote(name)} is recorded.`, fields: { deduped: false } };
+  if (!listeners.every(isOver))
+    return { summary: `The event ${quote(name)} is recorded.`, fields: { deduped: false } };
+  const summary = `The event ${quote(name)} is recorded, but no step waits for it any more. Only a resume of the run could use it.`;
+  return { summary, fields: { deduped: false, late: true } };
 }
+
+const discard = (name: string, why: string, deduped: boolean): Outcome => ({
+  summary: `This ${quote(name)} event was not stored: ${why}.`,
+  fields: { deduped, discarded: true },
+});
 
 function listenersOf({ workflow }: Run, name: string): Step[] {
   const listeners = workflow.graph.filter(({ spec }) => eventOf(spec.wait) === name);

@@ -116,7 +116,7 @@ function roomForOffer(run: Run): number {
 
 /** For a caller that may start runs and send events, but not read them: only what became of its own call. */
 function receipt(
-  { command, run_id, run_version, run_phase, deduped, rerun_of }: Envelope,
+  { command, run_id, run_version, run_phase, deduped, discarded, late, rerun_of }: Envelope,
   { refused, summary, fields }: Outcome,
 ): Envelope {
   const context_hint = refused?.message ?? summary ?? '';
@@ -129,6 +129,8 @@ function receipt(
     context_hint,
     ...emptyFields(),
     deduped,
+    discarded,
+    late,
     rerun_of,
     summary: fields?.summary,
     ...(refused && errorFields(refused)),

@@ -107,6 +107,18 @@ describe('a loop of several steps', () => {
     expect(passesOf(await run.record(), 'write')).toEqual([1]);
   });
 
+  test('discards an event once it has ended, and still knows a repeat', async () => {
+    const run = await started({ ...coding, merge: agent({ depends_on: ['ci'] }) });
+    await run.answer('write', { v: 1 });
+    const replies = [];
+    for (const key of ['a', 'b', 'a']) replies.push(await send(run, { ok: true }, key));
+    expect(replies.map(({ deduped, discarded, late }) => [deduped, discarded, late])).toEqual([
+      [false, undefined, undefined],
+      [false, true, undefined],
+      [true, undefined, undefined],
+    ]);
+  });
+
   test('takes queued events in order, once for each key, and refuses past 100', async () => {
     const run = await started(coding);
     for (let n = 0; n < 100; n++) expect((await send(run, { ok: n === 2, n }, `k${n}`)).deduped).toBe(false);

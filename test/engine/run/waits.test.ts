@@ -50,16 +50,26 @@ describe('a wait for an event', () => {
     expect((await send(run, {}, 'refund')).error_code).toBe('STEP_NOT_FOUND');
     const reply = await send(run, { amount: 5 });
     expect(reply).toMatchObject({ status: 'ok', next_actions: [] });
-    expect(JSON.stringify(reply)).not.toContain('ship');
+    expect(JSON.stringify(reply)).not.toMatch(/ship|late|discarded/);
     expect((await run.state()).next_actions[0].prompt).toBe('Paid 5');
   });
 
   it('keeps one that comes early, and the first one stands', async () => {
     const run = await started(steps);
     const { run_version } = await send(run, { amount: 5 });
-    expect(await send(run, { amount: 9 })).toMatchObject({ deduped: true, run_version });
+    expect(await send(run, { amount: 9 })).toMatchObject({ deduped: true, discarded: true, run_version });
     run.crash();
     expect((await run.answer('order')).next_actions[0].prompt).toBe('Paid 5');
+  });
+
+  it('tells the sender that it came after the time limit', async () => {
+    const run = await started({
+      ...steps,
+      cancel: agent({ depends_on: 'paid', trigger_rule: 'one_failed' }),
+    });
+    await run.answer('order');
+    await run.pass(60_000);
+    expect(await send(run, { amount: 5 })).toMatchObject({ status: 'ok', deduped: false, late: true });
   });
 
   it('fails at its time limit', async () => {
