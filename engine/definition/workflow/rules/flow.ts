@@ -18,6 +18,7 @@ import { checkComputedReads } from './computed-reads.ts';
 import { checkCorrections } from './corrections.ts';
 import { findExclusive, type Test, testOf } from './exclusion.ts';
 import type { FileReads, Reads } from './expressions.ts';
+import { noteSharedEvents } from './wait.ts';
 
 type ReadsByStep = Map<string, Reads>;
 
@@ -34,6 +35,7 @@ export function checkFlow(draft: Draft, ancestry: Ancestry, file: FileReads): vo
   checkBypasses(steps, ancestry, completed, reads);
   noteWritesBesideGates(steps, ancestry);
   noteHandledFailures(steps, ancestry);
+  noteSharedEvents(steps, ancestry);
   noteSharedContext(draft, reads);
 }
 

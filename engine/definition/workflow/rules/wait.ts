@@ -1,5 +1,6 @@
-import { quoteList } from '../../../base/wording.ts';
-import { isGated } from '../defaults.ts';
+import { quote, quoteList } from '../../../base/wording.ts';
+import type { Ancestry } from '../ancestry.ts';
+import { eventOf, isGated } from '../defaults.ts';
 import { type DraftStep, uses } from '../draft.ts';
 
 const FOR_CALLS = [
@@ -37,5 +38,21 @@ export function checkWait(step: DraftStep): void {
     place
       .at('timeout_seconds')
       .refuse(`'timeout_seconds' limits a call, and a step with 'wait' makes none. ${fix}`);
+  }
+}
+
+/** Every step that waits for an event gets it, so a later wait for the same name holds nothing back. */
+export function noteSharedEvents(steps: DraftStep[], ancestry: Ancestry): void {
+  const waits = steps.filter(({ fields }) => eventOf(fields.wait) !== undefined);
+  for (const { name, fields, place } of waits) {
+    const earlier = waits.find(
+      (other) => eventOf(other.fields.wait) === eventOf(fields.wait) && ancestry.isAncestor(other.name, name),
+    );
+    if (!earlier) continue;
+    place
+      .at('wait', 'event')
+      .note(
+        `This will not wait: it gets the same event that ${quote(earlier.name)} had. To wait for another, give that its own name, or use one wait with 'repeat'.`,
+      );
   }
 }

@@ -74,3 +74,12 @@ it('notes how a signed request could be replayed', () => {
     expect.stringContaining("'headers.x-id' is not signed"),
   ]);
 });
+
+it('notes a wait that an earlier one would let through, and not waits side by side', () => {
+  const notesOf = (more) =>
+    accepted({ steps: { ...steps, again: auto({ wait: { event: 'reply' }, ...more }) } }).notes;
+  expect(notesOf({ depends_on: ['hear'] })).toMatchObject([
+    { message: expect.stringContaining("'hear' had") },
+  ]);
+  expect(notesOf()).toEqual([]);
+});
