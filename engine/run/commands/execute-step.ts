@@ -8,7 +8,7 @@ import { attemptBytes, sizeRefusal } from '../record-size.ts';
 import type { Run } from '../run.ts';
 import { blockError, blockOn, preconditionTrace } from '../scheduler/blocks.ts';
 import type { RunState } from '../state.ts';
-import { isClaimed, passOf, settlementOf, stageOf } from '../state.ts';
+import { isClaimed, passOf, pausingGate, settlementOf, stageOf } from '../state.ts';
 import { assertOpen } from '../state-checks.ts';
 import { statusOf } from '../status.ts';
 import type { Task } from '../task.ts';
@@ -19,7 +19,7 @@ import { assertNonce, gatherTrace } from '../tasks/agent/trace.ts';
 import { startTask } from '../tasks/attempt/start.ts';
 import type { Turn } from '../turn.ts';
 import { decide } from '../write.ts';
-import { leaseNext, leaseOver, leaseRefusal } from './lease.ts';
+import { leaseNext, leaseOver, leaseRefusal, updateLease } from './lease.ts';
 
 export interface StepRequest extends TaskRef, Answer {
   trace?: TraceEntry[];
@@ -42,6 +42,8 @@ export function executeStep(turn: Turn, by: Identity, request: StepRequest, buff
 
   // The next task is leased in the write that makes it ready, so that no other agent is woken for it.
   const outcome = decide(turn, () => execute(turn, by, request, buffered));
+  // A pause can outlast any lease, and its holder would be offered the task over and over meanwhile.
+  if (outcome.blocked && pausingGate(run.state)) updateLease(turn, by, { leaseId: lease.id, seconds: 0 });
   leaseNext(turn, by, lease);
   return { ...outcome, afterWork: (later) => leaseNext(later, by, lease) };
 }

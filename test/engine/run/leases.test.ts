@@ -149,6 +149,17 @@ describe('a leased task', () => {
     expect(run.ticket).toMatchObject({ tasks: 1, since: START + 4 * 62_000 + 60_000 });
   });
 
+  test('goes back to the queue if its answer meets a paused run', async () => {
+    const run = await queued({ a: gated({ gate: { pause_run: true } }), b: agent() });
+    await claim(run, 'one');
+    await claim(run, 'two', { by: OTHER });
+    await answer(run, 'a', 'one');
+    const reply = await answer(run, 'b', 'two', { by: OTHER });
+    expect([reply.status, reply.lease, offered(reply)]).toEqual(['blocked', undefined, ['claim_task']]);
+    await run.choose('approve');
+    expect(offered(await claim(run, 'three'))).toEqual(['b']);
+  });
+
   test('that is sent back from its gate takes no answer under the old lease', async () => {
     const gate = { choices: ['approve', 'again'], revise: { choice: 'again', max_rounds: 3 } };
     const run = await queued({ a: gated({ gate }) });
