@@ -274,7 +274,7 @@ test('/openapi.json describes every route, and each of its path parameters', asy
   );
   const names = OPERATIONS.filter(({ route }) => route).map(({ name }) => name);
   expect(described.map(({ operationId }) => operationId).sort()).toEqual(
-    [...names, 'get_health', 'get_openapi', 'get_keys'].sort(),
+    [...names, 'get_health', 'get_openapi', 'get_keys', 'deliver', 'deliver_event', 'read_result'].sort(),
   );
   for (const { path, parameters = [] } of described) {
     const inPath = parameters.filter((parameter) => parameter.in === 'path' && parameter.required);

@@ -1,4 +1,5 @@
 import { AGENT_ACTIONS } from '../../engine/base/errors/catalogue.ts';
+import { eventPath, statusPath } from '../../engine/definition/trigger/hook-path.ts';
 import { PHASES } from '../../engine/run/log/seal.ts';
 import { argumentSchema } from '../operations/arguments.ts';
 import type { Operation, Route } from '../operations/operation.ts';
@@ -103,12 +104,27 @@ const open = (operationId: string, summary: string) => ({
   },
 });
 
+const inPathOf = (path: string) =>
+  [...path.matchAll(/\{(\w+)\}/g)].map(([, name]) => ({ name, in: 'path', required: true, schema: TEXT }));
+
+/** Each workflow's file sets the body and the authentication of its webhooks, so only the addresses are described. */
+const HOOKS = [
+  ['post', '/hooks/{workflow_id}', 'deliver', 'Start a run by webhook, unless `trigger.path` moves it'],
+  ['post', eventPath('{workflow_id}', '{event}'), 'deliver_event', 'Send an event by webhook'],
+  ['get', statusPath('{workflow_id}', '{run_id}'), 'read_result', "Read a result, with its delivery's token"],
+] as const;
+
 export function openApiDocument(operations: readonly Operation[], version: string): object {
   const paths: Record<string, object> = {
     '/healthz': open('get_health', 'Whether the deployment is up'),
     '/openapi.json': open('get_openapi', 'This document'),
     [KEYS_PATH]: open('get_keys', 'The public key that signs exports, as a JWK set'),
   };
+  for (const [method, path, operationId, summary] of HOOKS) {
+    const responses = { default: { description: 'What became of it.', content: json({ type: 'object' }) } };
+    const input = method === 'get' ? { security: [{ bearer: [] }] } : { requestBody: { content: json({}) } };
+    paths[path] = { [method]: { operationId, summary, parameters: inPathOf(path), ...input, responses } };
+  }
   for (const operation of operations) {
     const { route } = operation;
     if (!route) continue;
