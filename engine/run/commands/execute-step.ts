@@ -43,7 +43,8 @@ export function executeStep(turn: Turn, by: Identity, request: StepRequest, buff
   // The next task is leased in the write that makes it ready, so that no other agent is woken for it.
   const outcome = decide(turn, () => execute(turn, by, request, buffered));
   // A pause can outlast any lease, and its holder would be offered the task over and over meanwhile.
-  if (outcome.blocked && pausingGate(run.state)) updateLease(turn, by, { leaseId: lease.id, seconds: 0 });
+  if (outcome.blocked && lease.id === leaseId && pausingGate(run.state))
+    updateLease(turn, by, { leaseId: lease.id, seconds: 0 });
   leaseNext(turn, by, lease);
   return { ...outcome, afterWork: (later) => leaseNext(later, by, lease) };
 }
