@@ -24,6 +24,9 @@ export const enqueue = (env: Env, ticket: Ticket): Promise<void> =>
 export const dropLead = (env: Env, { runId, shard }: Lead): Promise<void> =>
   askShard(env, shard, (queue) => queue.drop(runId));
 
+export const withdrawClaim = (env: Env, { shard }: Lead, claimId: string): Promise<void> =>
+  askShard(env, shard, (queue) => queue.withdraw(claimId));
+
 export const waitingByWorkflow = async (env: Env): Promise<{ workflowId: string; tasks: number }[]> =>
   (await Promise.all(ALL_SHARDS.map((shard) => askShard(env, shard, (queue) => queue.waiting())))).flat();
 

@@ -66,6 +66,25 @@ test('a waiting claim gets a new task, and then one whose lease has run out', as
   expect((await follow(await claim({ wait_seconds: 20 }))).run_phase).toBe('completed');
 });
 
+test.each([
+  ['/v1/tasks/claim', { workflow_ids: ['four'] }],
+  ['/mcp', { jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'claim_task' } }],
+])('a claim at %s takes no task once its caller has hung up', async (path, body) => {
+  const headers = { authorization: `Bearer ${agent}` };
+  const post = (signal) =>
+    fetch(sluice.url + path, { method: 'POST', headers, body: JSON.stringify(body), signal });
+  const patient = post();
+  await sleep(300);
+  // The latest claim is served first.
+  await expect(post(AbortSignal.timeout(500))).rejects.toThrow();
+  const run_id = await start('four');
+  const reply = await (await patient).json();
+  expect(await follow(reply.result?.structuredContent ?? reply)).toMatchObject({
+    run_id,
+    run_phase: 'completed',
+  });
+});
+
 test('eight agents do every task once, though some die and the server is killed', async () => {
   const items = Array.from({ length: 40 }, () => ({ params: {} }));
   const { started } = await sluice.tool('start_run_batch', { workflow_id: 'desk', items });

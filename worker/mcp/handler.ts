@@ -8,6 +8,7 @@ import {
 import { hasRole } from '../../engine/base/identity.ts';
 import { isJsonObject, type Json, type JsonObject } from '../../engine/base/json.ts';
 import { parseBody, readText } from '../http/body.ts';
+import { withHangUpCheck } from '../http/hang-up.ts';
 import { noteSender } from '../http/large-requests.ts';
 import { httpStatus, NO_OPERATION } from '../http/respond.ts';
 import { guardedByOAuthToo } from '../oauth/guard.ts';
@@ -101,7 +102,11 @@ export const mcpHandler = guardedByOAuthToo(async ({ req: { raw: request }, env 
   const context = { env, caller, traceparent: traceparentIn(request, message), url: request.url, asksPerson };
   if (asksPerson && (await passResult(message, context))) return new Response(null, { status: 202 });
   const call = asPlainCall(request, message);
-  const served = await (call ? servePlainCall(call, context) : serveMessage(request, message, context));
+  const served = await withHangUpCheck(env, (hasHungUp) =>
+    call
+      ? servePlainCall(call, { ...context, hasHungUp })
+      : serveMessage(request, message, { ...context, hasHungUp }),
+  );
   const response =
     served.status === 200 && acceptsOnlyEventStream(request) ? await asEventStream(served) : served;
   const session = isApprover && sessionFor(message);

@@ -1,4 +1,4 @@
-import { dropLead, nextLead } from '../../durable-objects/queue/client.ts';
+import { dropLead, nextLead, withdrawClaim } from '../../durable-objects/queue/client.ts';
 import { askRun, callRun } from '../../durable-objects/run/client.ts';
 import { maySee } from '../../engine/base/identity.ts';
 import { LIMITS } from '../../engine/base/limits.ts';
@@ -12,6 +12,9 @@ const DEFAULT_LEASE_SECONDS = 300;
 
 /** How many runs one claim tries, when others get there first. */
 const MOST_TRIES = 50;
+
+/** A claim that has waited this long may have lost its caller, and the task would be held for a whole lease. */
+const CHECK_AFTER_MS = 100;
 
 /** What a run says that has been purged, or replaced by an import. */
 const GONE = ['STATE_RUN_NOT_FOUND', 'STATE_RUN_TERMINAL'];
@@ -55,13 +58,18 @@ const claimTask = defineOperation({
     context,
   ) {
     const { env, caller } = context;
-    const until = Date.now() + wait_seconds * 1000;
+    const startedAt = Date.now();
+    const until = startedAt + wait_seconds * 1000;
     const workflows = asked?.filter((id) => maySee(caller, id)) ?? caller.workflows;
     let failure: unknown;
     for (let tries = 0; tries < MOST_TRIES; tries++) {
       const id = crypto.randomUUID();
       const lead = await nextLead(env, { id, workflows }, until - Date.now());
       if (!lead) break;
+      if (Date.now() - startedAt > CHECK_AFTER_MS && (await context.hasHungUp?.())) {
+        await withdrawClaim(env, lead, id);
+        break;
+      }
       try {
         const request = { runId: lead.runId, caller, command: 'claim_task' };
         const response = await askRun(env, 'claim', request, { leaseId: id, seconds: lease_seconds });

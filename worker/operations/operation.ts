@@ -16,6 +16,8 @@ export interface CallContext {
   traceparent?: unknown;
   /** Told of each run that the call reaches, for the log. */
   onRun?(position: RunPosition): void;
+  /** Absent where a request ends by itself when its caller goes. */
+  hasHungUp?(): Promise<boolean>;
   /** From `If-Match`. */
   ifVersion?: number;
   /** The same for each sending of one console form, and hard to guess. */

@@ -4,6 +4,7 @@ import { quote } from '../../engine/base/wording.ts';
 import type { RequestContext } from '../auth/authenticate.ts';
 import { guarded } from '../auth/authenticate.ts';
 import { parseBody, readContent, readText } from '../http/body.ts';
+import { withHangUpCheck } from '../http/hang-up.ts';
 import { noteSender } from '../http/large-requests.ts';
 import { respond } from '../http/respond.ts';
 import { parsedIfJson } from '../operations/arguments.ts';
@@ -79,9 +80,11 @@ export const restHandler = (operation: Operation, route: Route) =>
         ifVersion: expectedVersion(request),
         bytes,
       };
-      const result = await invoke(operation, args, context);
-      const type = result.reply instanceof Uint8Array && route.replyType;
-      return respond(result, undefined, type ? { 'content-type': type } : undefined);
+      return await withHangUpCheck(c.env, async (hasHungUp) => {
+        const result = await invoke(operation, args, { ...context, hasHungUp });
+        const type = result.reply instanceof Uint8Array && route.replyType;
+        return respond(result, undefined, type ? { 'content-type': type } : undefined);
+      });
     } catch (error) {
       return respond(refusedCall(operation, c.req.param(), error));
     }
