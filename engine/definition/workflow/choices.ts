@@ -1,4 +1,5 @@
-import { isJsonObject } from '../../base/json.ts';
+import { isJsonObject, type Json, type JsonObject } from '../../base/json.ts';
+import { remembered } from '../../base/remembered.ts';
 import type { Condition } from '../../language/expression/condition.ts';
 import { conditionPaths } from '../../language/expression/condition.ts';
 import type { Path } from '../../language/expression/scope.ts';
@@ -48,6 +49,22 @@ export const CALLING_FIELDS = ['handler', 'uses_service', 'call'] as const;
 
 export const makesCall = (step: StepDefinition): boolean =>
   CALLING_FIELDS.some((field) => step[field] !== undefined);
+
+const holdsExpr = (node: Json): boolean =>
+  isJsonObject(node) && !('$literal' in node) && ('$expr' in node || Object.values(node).some(holdsExpr));
+
+/** The keys that a map builds, if it has an `$expr`. `$$set` is the key `$set`. */
+export const computedKeys = remembered(
+  (map: JsonObject) =>
+    new Set(holdsExpr(map) ? Object.keys(map).map((key) => key.replace(/^\$\$/, '$')) : []),
+);
+
+/**
+ * Whether a step's output is what its `input_map` builds. It takes an `$expr`, because files from before there was one
+ * count on a step that calls nothing to hand on its dependency's output, whatever its map.
+ */
+export const computes = (step: StepDefinition): boolean =>
+  step.input_map !== undefined && !makesCall(step) && !step.for_each && computedKeys(step.input_map).size > 0;
 
 /** Whether a step does something that a "no" must prevent: it asks an agent, or calls something. */
 export const doesWork = (step: StepDefinition): boolean => step.execution === 'agent' || makesCall(step);

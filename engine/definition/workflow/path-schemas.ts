@@ -4,7 +4,7 @@ import { itemsPath } from '../../language/expression/path.ts';
 import type { Path } from '../../language/expression/scope.ts';
 import { type Field, fieldAt, isIndex } from '../../language/schema/fields.ts';
 import type { JsonSchema } from '../../language/schema/schema-object.ts';
-import { makesCall } from './choices.ts';
+import { computedKeys, computes, makesCall } from './choices.ts';
 import { isGated } from './defaults.ts';
 import type { StepDefinition } from './definition.ts';
 import { formFields } from './form.ts';
@@ -110,10 +110,14 @@ export const gateSchema = (
 export function reviewedSchemas(name: string, keys: string[], file: Declarations): PathSchema[] {
   const step = file.step(name);
   if (!step?.gate?.before) return step ? workSchemas(name, step, keys, file, [], 0) : [];
-  if (step.input_schema !== undefined)
-    return [under(step.input_schema, keys, `the 'input_schema' of ${quote(name)}`)];
-  return step.input_map || step.depends_on?.length ? [] : paramsSchemas(keys, file);
+  const takesParams = step.input_schema === undefined && !step.input_map && !step.depends_on?.length;
+  return takesParams ? paramsSchemas(keys, file) : inputSchemas(name, step, keys);
 }
+
+const inputSchemas = (name: string, { input_schema }: StepDefinition, keys: string[], added?: string[]) =>
+  input_schema === undefined
+    ? []
+    : [under(input_schema, keys, `the 'input_schema' of ${quote(name)}`, added)];
 
 const paramsSchemas = (keys: string[], { params }: Declarations, added?: string[]): PathSchema[] =>
   params === undefined ? [] : [under(params, keys, "'params_schema'", added)];
@@ -158,6 +162,14 @@ function workSchemas(
   }
   if (step.wait && 'seconds' in step.wait)
     return [under(closed({}), keys, `${output}, which only waits,`, added)];
+  if (computes(step)) {
+    const built = computedKeys(step.input_map ?? {});
+    if (keys.length === 0 || built.has(first)) return inputSchemas(name, step, keys, added);
+    const properties = Object.fromEntries([...built].map((key) => [key, true]));
+    return [
+      under(closed(properties), keys, `the 'input_map' of ${quote(name)}, which is its output,`, added),
+    ];
+  }
   if (!handsOn(step)) return answerSchemas(name, step, keys, added);
   const [dependency, ...others] = step.depends_on ?? [];
   if (dependency === undefined) return paramsSchemas(keys, file, added);

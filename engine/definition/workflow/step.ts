@@ -14,6 +14,7 @@ import {
 } from '../../language/expression/template.ts';
 import type { JsonSchema } from '../../language/schema/schema-object.ts';
 import { compileSchema, type Validator } from '../../language/schema/validate.ts';
+import { computes } from './choices.ts';
 import { isGated, isMutation, undoSpec, writes } from './defaults.ts';
 import type {
   Definition,
@@ -175,6 +176,11 @@ export class Step {
   /** It calls a handler, a service or a workflow. */
   get callsOut(): boolean {
     return this.requirement !== undefined || this.spec.call !== undefined;
+  }
+
+  /** The `input_map` that builds its output, if one does. */
+  get outputMap(): InputMap | undefined {
+    return computes(this.spec) ? this.inputMap : undefined;
   }
 
   /** A workflow that it calls may hold a gate or a guard. */

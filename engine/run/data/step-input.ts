@@ -61,9 +61,10 @@ export function engineInput(
 }
 
 function mappedInput(run: RunContext, task: Task, map: InputMap, scope: Scope): EngineInput {
-  // A workflow that is called may write what it is given.
+  // A workflow that is called may write what it is given, and a later step what this one computes.
   const isWrite =
     task.step.spec.call !== undefined ||
+    task.step.outputMap !== undefined ||
     task.step.writesWith({
       get value() {
         return buildInput(map, scope).input;
@@ -101,7 +102,7 @@ export function inputMisfit(task: Task, input: JsonObject): string | undefined {
   return faults ? `The input of ${task} does not fit its input_schema: ${clip(faults, 600)}` : undefined;
 }
 
-/** The output of a task that calls no code, and so hands on what it was given. */
+/** The output of a task that calls no code, and so computes a value or hands on what it was given. */
 export function passedOn(
   run: RunContext,
   task: Task,
@@ -109,6 +110,7 @@ export function passedOn(
 ): { output: Json; source?: AttemptPlan['output_source'] } {
   const { step, item } = task;
   if (item !== undefined) return { output: step.inputMap ? input : run.itemOf(task.ref) };
+  if (step.outputMap) return { output: input };
   const [dependency, ...others] = step.dependencies;
   if (!dependency) return { output: run.state.started.data.params.value, source: 'run_params' };
   const settlement = settlementOf(run.state, dependency.name);

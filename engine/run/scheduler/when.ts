@@ -3,6 +3,7 @@ import { fault } from '../../base/errors/workflow-error.ts';
 import { quote } from '../../base/wording.ts';
 import type { Step } from '../../definition/workflow/step.ts';
 import { clausePaths } from '../../language/expression/clause.ts';
+import { inputMapPaths } from '../../language/expression/input-map.ts';
 import type { Path } from '../../language/expression/scope.ts';
 import type { RunContext } from '../context.ts';
 import type { ConditionField } from '../data/conditions.ts';
@@ -28,7 +29,7 @@ export function judgeConditions(run: RunContext, step: Step): Skip | WorkflowErr
     resolved_value: value,
     passed,
   }));
-  const readFailure = when.flatMap(clausePaths).some((path) => readsFailure(run, path));
+  const readFailure = readsFailure(run, when.flatMap(clausePaths));
   return (
     undecidedError(step, verdicts) ?? {
       detail: { kind: 'when_false', expression: when.map(({ text }) => text).join(' and '), leaves },
@@ -37,18 +38,24 @@ export function judgeConditions(run: RunContext, step: Step): Skip | WorkflowErr
   );
 }
 
-/** Whether a value is missing because something failed: its step, its item, or the step whose output it would hand on. */
-function readsFailure(run: RunContext, path: Path): boolean {
-  if (!('step' in path)) return false;
+/** Whether a value is missing because something failed: its step, its item, or what that hands on or computes from. */
+function readsFailure(run: RunContext, read: Path[]): boolean {
   const { state } = run;
-  const [first, index] = path.keys;
-  if (first === 'results' && state.tasks.get(path.step)?.list?.failed.has(Number(index))) return true;
-  const sources = new Set([run.step(path.step)]);
-  for (const source of sources) {
-    const settlement = settlementOf(state, source.name);
-    if (wentWrong(settlement)) return true;
-    if (path.root === 'output' && settlement?.attempt?.data.output_source)
-      for (const next of source.dependencies) sources.add(next);
+  const paths = new Set(read);
+  for (const path of paths) {
+    if (!('step' in path)) continue;
+    const [first, index] = path.keys;
+    if (first === 'results' && state.tasks.get(path.step)?.list?.failed.has(Number(index))) return true;
+    const sources = new Set([run.step(path.step)]);
+    for (const source of sources) {
+      const settlement = settlementOf(state, source.name);
+      if (wentWrong(settlement)) return true;
+      if (path.root !== 'output') continue;
+      const entries = source.outputMap?.filter(([key]) => key === (first ?? key));
+      if (entries) for (const operand of inputMapPaths(entries)) paths.add(operand.path);
+      else if (settlement?.attempt?.data.output_source)
+        for (const next of source.dependencies) sources.add(next);
+    }
   }
   return false;
 }

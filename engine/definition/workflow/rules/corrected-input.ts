@@ -47,21 +47,33 @@ export function checkOwnInput({ step, fields, handovers }: Gate): void {
   }
 }
 
-const readItsOutput = ({ name }: DraftStep) =>
-  `which the approver can correct before it is sent. Read the value from the output of ${quote(name)} if its call returns it, or move the form to a gate on an earlier step and read that.`;
+const readItsOutput = ({ name, fields }: DraftStep) =>
+  fields.gate?.before
+    ? `which the approver can correct before it is sent. Read the value from the output of ${quote(name)} if its call returns it, or move the form to a gate on an earlier step and read that.`
+    : `which the approver can correct. Read it from the output of ${quote(name)}, in a step that follows it.`;
 
-/** A gate that asks first corrects what is sent, and not where that came from. */
-export function checkInputSources(gate: Gate): void {
+/** These entries, and those of the computing steps that they take their values from. */
+function withEarlier(entries: Source[], { handovers }: Gate): Source[] {
+  const all = new Set(entries);
+  for (const entry of all)
+    for (const path of sourcesOf(entry))
+      for (const [, earlier] of handovers.computed(path)?.map ?? []) all.add(earlier);
+  return [...all];
+}
+
+/** A gate corrects what the `input_map` of `maker` built, and not where that came from. */
+export function checkInputSources(gate: Gate, maker: DraftStep): void {
   const { step, fields, later, handovers } = gate;
-  const { input_map: map, depends_on: dependencies = [] } = step.fields;
+  const { input_map: map, depends_on: dependencies = [] } = maker.fields;
   const entries = new Map(map && parseInputMap(map));
   const readBeside = keysReadFrom(gate);
   for (const field of fields) {
     const entry = entries.get(field);
     const param: Path[] =
       map || dependencies.length > 0 ? [] : [{ text: field, root: 'params', keys: [field] }];
-    if (entry?.kind === 'expr') checkRecomputed(gate, field, entry.expr.paths);
-    for (const source of (entry ? sourcesOf(entry) : param).filter(isData)) {
+    const trail = withEarlier(entry ? [entry] : [], gate);
+    for (const each of trail) if (each.kind === 'expr') checkRecomputed(gate, field, each.expr.paths);
+    for (const source of (entry ? trail.flatMap(sourcesOf) : param).filter(isData)) {
       for (const use of later) {
         const { path, beside } = use;
         const overlaps = source.keys.every((key, depth) => (path.keys[depth] ?? key) === key);

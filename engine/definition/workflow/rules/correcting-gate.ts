@@ -1,5 +1,8 @@
 import { remembered } from '../../../base/remembered.ts';
 import { quote } from '../../../base/wording.ts';
+import { inputMapLeaves, inputMapPaths } from '../../../language/expression/input-map.ts';
+import type { Source } from '../../../language/expression/input-map-syntax.ts';
+import { joinPath } from '../../../language/expression/path.ts';
 import type { Path } from '../../../language/expression/scope.ts';
 import type { DraftStep } from '../draft.ts';
 import type { Declarations } from '../path-schemas.ts';
@@ -21,9 +24,39 @@ export interface Gate {
 
 export const isData = (path: Path): path is DataPath => path.root === 'params' || path.root === 'output';
 
+export const outputOf = ({ name }: DraftStep, ...keys: string[]): DataPath => ({
+  text: joinPath([name, ...keys]),
+  root: 'output',
+  step: name,
+  keys,
+});
+
 export function refuse({ place, path }: Use, problem: string): void {
   if (!place.flawed)
     place.refuse(`In ${place.name}, ${quote(path.text)} ${problem}`, { code: 'UNCORRECTED_VALUE_READ' });
+}
+
+/** Adds what these values were worked out from, since a sum of an uncorrected value is uncorrected too. */
+export function withOperands(uses: Use[], { step, fields, handovers }: Omit<Gate, 'later'>): DataUse[] {
+  const reviewed = handovers.computed(outputOf(step))?.step;
+  const all = [...uses];
+  const seen = new Set<Source>();
+  for (const { path } of all) {
+    const maker = handovers.computed(path);
+    if (!maker) continue;
+    const corrected = maker.step === reviewed ? fields : [];
+    for (const [key, source] of maker.map) {
+      if (seen.has(source) || corrected.includes(key)) continue;
+      seen.add(source);
+      for (const leaf of inputMapLeaves([[key, source]])) {
+        const read = inputMapPaths([[key, leaf]]);
+        const beside = read.map(({ path }) => path);
+        for (const { path, keyPath } of read)
+          all.push({ path, place: maker.step.place.at('input_map', ...keyPath), beside });
+      }
+    }
+  }
+  return all.filter((use): use is DataUse => isData(use.path));
 }
 
 /** Gives, for the paths beside a use, the keys that they read of the gate's output. Many uses share one list. */

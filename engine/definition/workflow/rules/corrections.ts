@@ -3,14 +3,23 @@ import type { Condition } from '../../../language/expression/condition.ts';
 import { joinPath } from '../../../language/expression/path.ts';
 import { isDeclared } from '../../../language/schema/fields.ts';
 import type { Ancestry } from '../ancestry.ts';
-import { isStopChoice } from '../choices.ts';
+import { computes, isStopChoice } from '../choices.ts';
 import { isGated } from '../defaults.ts';
 import type { Draft, DraftStep } from '../draft.ts';
 import { formFields } from '../form.ts';
 import { pathSchemas, reviewedSchemas } from '../path-schemas.ts';
 import { literalOf } from './comparisons.ts';
 import { checkInputSources, checkOwnInput } from './corrected-input.ts';
-import { type DataPath, type DataUse, type Gate, isData, keysReadFrom, refuse } from './correcting-gate.ts';
+import {
+  type DataPath,
+  type DataUse,
+  type Gate,
+  isData,
+  keysReadFrom,
+  outputOf,
+  refuse,
+  withOperands,
+} from './correcting-gate.ts';
 import { declarationsOf } from './declarations.ts';
 import type { FileReads } from './expressions.ts';
 import { Handovers } from './handovers.ts';
@@ -26,23 +35,27 @@ export function checkCorrections(draft: Draft, ancestry: Ancestry, { byStep, ofO
   );
   if (gates.length === 0) return;
   const file = { handovers: new Handovers(draft, ancestry), declarations: declarationsOf(draft) };
+  const senders = [...draft.steps.values()].filter(({ fields }) => !computes(fields));
   for (const step of gates) {
     if (draft.place.findings.errors.full) return;
     const followers = [...byStep].filter(
       ([name, { when }]) => ancestry.isAncestor(step.name, name) && !needsStop(when, step),
     );
-    const later = [
+    const uses = [
       ...(byStep.get(step.name)?.usesAfter ?? []),
       ...followers.flatMap(([, { uses, usesAfter }]) => [...uses, ...usesAfter]),
       ...ofOutput,
-    ].filter((use): use is DataUse => isData(use.path));
-    const gate = { step, fields: formFields(step.fields.gate?.form ?? true), later, ...file };
+    ];
+    const form = { step, fields: formFields(step.fields.gate?.form ?? true), ...file };
+    const gate = { ...form, later: withOperands(uses, form) };
     if (step.fields.gate?.before) {
       checkOwnInput(gate);
-      checkInputSources(gate);
+      checkInputSources(gate, step);
       continue;
     }
     checkEarlierCopies(gate);
+    const maker = file.handovers.computed(outputOf(step));
+    if (maker) checkInputSources(gate, maker.step);
     const unread = unreadFields(gate);
     if (unread.length === 0) continue;
     checkNamesakes(gate, unread, ancestry);
@@ -51,7 +64,10 @@ export function checkCorrections(draft: Draft, ancestry: Ancestry, { byStep, ofO
     checkSentBeside(
       gate,
       unread,
-      [...byStep].flatMap(([name, { uses }]) => (isBeside(name) ? uses : [])),
+      withOperands(
+        senders.flatMap(({ name }) => (isBeside(name) && byStep.get(name)?.uses.filter(isSent)) || []),
+        form,
+      ),
     );
   }
 }
@@ -66,13 +82,6 @@ const needsStop = (when: Condition[][], { name, fields }: DraftStep) =>
         isStopChoice(String(literalOf(test)), fields.gate),
     ),
   );
-
-const outputOf = ({ name }: DraftStep, ...keys: string[]): DataPath => ({
-  text: joinPath([name, ...keys]),
-  root: 'output',
-  step: name,
-  keys,
-});
 
 const IN_CONDITION = /^'(?:when|preconditions|abort_unless|repeat)\b/;
 
@@ -134,7 +143,7 @@ const isSent = ({ place }: Use) => place.name.startsWith("'input_map");
 /** If the old value is sent and the new one never read, the step that sends it was meant to wait for the gate. */
 function checkSentBeside({ step, handovers }: Gate, unread: string[], uses: Use[]): void {
   const origin = handovers.originOf(outputOf(step));
-  for (const use of uses.filter(isSent)) {
+  for (const use of uses) {
     const { path } = use;
     const [field = ''] = isData(path) && handovers.originOf(path) === origin ? path.keys : [];
     if (!unread.includes(field)) continue;

@@ -14,7 +14,6 @@ import { isGated, writeName, writes } from '../defaults.ts';
 import type { Draft, DraftStep } from '../draft.ts';
 import { RULES } from '../trigger-rules.ts';
 import { literalOf } from './comparisons.ts';
-import { checkComputedReads } from './computed-reads.ts';
 import { checkCorrections } from './corrections.ts';
 import { findExclusive, type Test, testOf } from './exclusion.ts';
 import type { FileReads, Reads } from './expressions.ts';
@@ -29,7 +28,6 @@ export function checkFlow(draft: Draft, ancestry: Ancestry, file: FileReads): vo
   const completed = mustHaveCompleted(steps, ancestry);
   checkChoicesRead(steps, ancestry, reads);
   checkCorrections(draft, ancestry, file);
-  checkComputedReads(draft, ancestry, file);
   checkFailedItems(steps, ancestry, reads);
   checkJoins(steps, ancestry, completed, reads);
   checkBypasses(steps, ancestry, completed, reads);

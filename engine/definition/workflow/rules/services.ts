@@ -1,6 +1,6 @@
 import { own } from '../../../base/json.ts';
 import { quote } from '../../../base/wording.ts';
-import { CALLING_FIELDS } from '../choices.ts';
+import { CALLING_FIELDS, computes } from '../choices.ts';
 import { type Draft, type DraftStep, keysOf, lacks, uses } from '../draft.ts';
 
 export function checkService(step: DraftStep, { top, place: file }: Draft): void {
@@ -23,10 +23,10 @@ export function checkService(step: DraftStep, { top, place: file }: Draft): void
 /** An item of a list is the exception: with nothing to call, its output is what the map builds. */
 export function noteUnusedInputMap(step: DraftStep): void {
   const place = step.place.at('input_map');
-  if (!step.fields.input_map || !uses(step, 'input_map') || place.flawed) return;
+  if (!step.fields.input_map || !uses(step, 'input_map') || place.flawed || computes(step.fields)) return;
   if (!([...CALLING_FIELDS, 'for_each', 'wait'] as const).every((field) => lacks(step, field))) return;
   place.note(
-    "'input_map' does not shape this step's output: with no 'handler', 'uses_service' or 'call', the step hands on its dependency's output or the params. Add one of those, or move the map to the step that uses the values.",
+    "'input_map' does not shape this step's output: with no '$expr' in it, a step that calls nothing hands on its dependency's output or the params. To output the map, write one of its values as { $expr: <path> }.",
   );
 }
 

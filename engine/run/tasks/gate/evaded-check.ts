@@ -1,6 +1,9 @@
-import { isJsonObject, type Json, type JsonObject, own } from '../../../base/json.ts';
+import { differences, isJsonObject, type Json, type JsonObject, own } from '../../../base/json.ts';
 import type { Step } from '../../../definition/workflow/step.ts';
-import type { Scope } from '../../../language/expression/scope.ts';
+import { buildInput, inputMapPaths } from '../../../language/expression/input-map.ts';
+import type { InputMap } from '../../../language/expression/input-map-syntax.ts';
+import { readPath } from '../../../language/expression/path.ts';
+import type { Path, Scope } from '../../../language/expression/scope.ts';
 import { templatePaths } from '../../../language/expression/template.ts';
 import type { RunContext } from '../../context.ts';
 import { judgeField } from '../../data/conditions.ts';
@@ -17,10 +20,10 @@ import type { Gate } from '../../task-state.ts';
 const PARAMS = Symbol('params');
 type Origin = string | typeof PARAMS;
 
+type Place = { origin: Origin; keys: string[] };
+
 /** A corrected value, at the place that it was taken from. */
-interface Change {
-  origin: Origin;
-  keys: string[];
+interface Change extends Place {
   value: Json;
   /** How much a number has grown. NaN for any other value. */
   rise: number;
@@ -36,18 +39,91 @@ function originOf(run: RunContext, name: string, attempt = settlementOf(run.stat
   return source === 'run_params' ? PARAMS : step.name;
 }
 
-function sourceOf(
-  run: RunContext,
-  step: Step,
-  gate: Gate,
-  field: string,
-): Pick<Change, 'origin' | 'keys'> | undefined {
-  if (!step.asksFirst) return { origin: originOf(run, step.name, gate.attempt), keys: [field] };
-  if (!step.inputMap) return step.dependencies.length === 0 ? { origin: PARAMS, keys: [field] } : undefined;
-  const source = new Map(step.inputMap).get(field);
-  const path = source?.kind === 'path' ? source.paths[0]?.path : undefined;
-  if (path?.root === 'params') return { origin: PARAMS, keys: path.keys };
-  return path?.root === 'output' ? { origin: originOf(run, path.step), keys: path.keys } : undefined;
+const placeOf = (run: RunContext, path: Path): Place | undefined =>
+  path.root === 'params' || path.root === 'output'
+    ? { origin: path.root === 'params' ? PARAMS : originOf(run, path.step), keys: path.keys }
+    : undefined;
+
+const outputMapOf = (run: RunContext, origin: Origin) =>
+  origin === PARAMS ? undefined : run.step(origin).outputMap;
+
+/**
+ * The same change, to what `map` built the value from. Which operand of a formula was wrong cannot be known, so a
+ * raised result counts as raising each of them in proportion.
+ */
+function earlierChanges(run: RunContext, map: InputMap | undefined, { keys, value, rise }: Change): Change[] {
+  const source = new Map(map).get(keys[0] ?? '');
+  if (source?.kind === 'path' || source?.kind === 'first')
+    return source.paths.flatMap(({ path }) => {
+      const place = placeOf(run, path);
+      return place ? { ...place, keys: [...place.keys, ...keys.slice(1)], value, rise } : [];
+    });
+  if (source?.kind !== 'expr' || !(rise > 0)) return [];
+  const was = asNumber(value) - rise;
+  return source.expr.paths.flatMap((path) => {
+    const [place, operand] = [placeOf(run, path), readPath(path, scopeOf(run))];
+    if (!place || typeof operand !== 'number') return [];
+    const more = was > 0 ? (operand * rise) / was : rise;
+    return { ...place, value: operand + more, rise: more };
+  });
+}
+
+/** The corrections, at each place that their values were taken from. */
+function changesOf(run: RunContext, step: Step, gate: Gate, values: JsonObject): Change[] {
+  const original = asMap(gate.preview.value);
+  const takesParams = step.asksFirst && !step.inputMap && step.dependencies.length === 0;
+  const origin = takesParams ? PARAMS : originOf(run, step.name, gate.attempt);
+  const changes = Object.entries(values).map(
+    ([field, value]): Change => ({
+      origin,
+      keys: [field],
+      value,
+      rise: asNumber(value) - asNumber(own(original, field)),
+    }),
+  );
+  const seen = new Set<string>();
+  for (const change of changes) {
+    const map =
+      step.asksFirst && change.origin === step.name ? step.inputMap : outputMapOf(run, change.origin);
+    for (const earlier of earlierChanges(run, map, change)) {
+      const id = JSON.stringify([earlier.origin, earlier.keys]);
+      if (!seen.has(id)) changes.push(earlier);
+      seen.add(id);
+    }
+  }
+  return changes;
+}
+
+/** Adds what the steps that have computed from the old values would have given. */
+function withResults(run: RunContext, given: Change[]): Change[] {
+  const changes = [...given];
+  const computing = run.workflow.graph.filter(({ outputMap }) => outputMap);
+  // A step has more ancestors than any of them, so this is the order in which they ran.
+  for (const step of computing.sort((a, b) => Number(a.ancestors - b.ancestors))) {
+    if (!readsAny(run, step, changes)) continue;
+    const scope = scopeOf(run, new Task(step));
+    const build = (from: Scope) => buildInput(step.outputMap ?? [], from).input;
+    const [before, after] = [build(scope), build(changedScope(run, scope, changes))];
+    for (const key of differences(after, before)) {
+      const value = own(after, key) ?? null;
+      // What the approver wrote comes last, and so stands.
+      changes.unshift({
+        origin: step.name,
+        keys: [key],
+        value,
+        rise: asNumber(value) - asNumber(own(before, key)),
+      });
+    }
+  }
+  return changes;
+}
+
+const readsAny = (run: RunContext, { outputMap = [] }: Step, changes: Change[]): boolean =>
+  inputMapPaths(outputMap).some(({ path }) => changes.some((change) => leadsTo(run, path, change)));
+
+function leadsTo(run: RunContext, path: Path, { origin, keys }: Change): boolean {
+  const place = placeOf(run, path);
+  return place?.origin === origin && place.keys.every((key, depth) => key === (keys[depth] ?? key));
 }
 
 function withValueAt(whole: Json | undefined, [key, ...rest]: string[], value: Json): Json {
@@ -84,35 +160,28 @@ function applies({ workflow }: RunContext, step: Step, scope: Scope): boolean {
 }
 
 /** Whether a gate that has been passed, or still may be, shows the value that a change replaces. */
-function shows(run: RunContext, step: Step, { origin, keys }: Change): boolean {
+function shows(run: RunContext, step: Step, change: Change): boolean {
   const settlement = settlementOf(run.state, step.name);
   if (!step.gated || (settlement && (settlement.status !== 'completed' || dissentIn(step, settlement))))
     return false;
   const stage = stageOf(run.state, step.name);
   const attempt = stage.name === 'at_gate' ? stage.gate.attempt : settlement?.attempt;
-  if (originOf(run, step.name, attempt) === origin && !step.asksFirst) return true;
-  return templatePaths(step.gateMessage ?? []).some(
-    (path) =>
-      (path.root === 'params' || path.root === 'output') &&
-      (path.root === 'params' ? PARAMS : originOf(run, path.step)) === origin &&
-      path.keys.every((key, depth) => key === keys[depth]),
-  );
+  if (originOf(run, step.name, attempt) === change.origin && !step.asksFirst) return true;
+  return templatePaths(step.gateMessage ?? []).some((path) => leadsTo(run, path, change));
 }
 
 /** A check that will never see these values, and either would not let them by or approves a smaller number. */
 export function evadedCheck(run: RunContext, gate: Gate, values: JsonObject): Step | undefined {
   const gated = run.step(gate.opened.data.step);
-  const original = asMap(gate.preview.value);
-  const changes = Object.entries(values).flatMap(([field, value]): Change[] => {
-    const source = sourceOf(run, gated, gate, field);
-    return source ? [{ ...source, value, rise: asNumber(value) - asNumber(own(original, field)) }] : [];
-  });
+  const changes = withResults(run, changesOf(run, gated, gate, values));
   // A gate for smaller amounts has nothing to add to this one.
   const unlowered = changes.filter(({ rise }) => !(rise < 0));
   const raised = changes.filter(({ value, rise }) => typeof value === 'number' && rise > 0);
   return run.workflow.graph.find((step) => {
     if (!step.leadsToCheck || step === gated || step.follows(gated)) return false;
     if (raised.some((change) => shows(run, step, change))) return true;
+    // It has yet to compute, and will do so from the old value.
+    if (!settlementOf(run.state, step.name) && readsAny(run, step, raised)) return true;
     const scope = scopeOf(run, new Task(step));
     const after = changedScope(run, scope, step.kind === 'guard' ? changes : unlowered);
     return applies(run, step, after) && !applies(run, step, scope);

@@ -87,6 +87,7 @@ function ownChecks(run: Run, { opened, attempt }: Gate): Validator[] {
   const isOwnValue =
     opened.data.before ||
     source === 'driven_step' ||
+    step.outputMap !== undefined ||
     (!step.callsOut && step.work !== 'call' && step.work !== 'list');
   return isOwnValue ? [step.checkInput, step.checkOutput].filter((check) => check !== undefined) : [];
 }

@@ -218,17 +218,6 @@ describe('a slip that would cost money', () => {
     accepted(paying('context.resources.ask.results', 'continue'));
   });
 
-  test('is to read a sum from a step that calls nothing', () => {
-    const summing = (fields) => ({
-      steps: {
-        add: auto({ input_map: { total: { $expr: 'sum(run.params.lines)' } }, ...fields }),
-        ask: gated({ depends_on: ['add'], when: 'add.total > 10000' }),
-      },
-    });
-    expect(soleError(summing({})).message).toContain("Write the '$expr' where its value is used");
-    accepted(summing({ handler: 'echo' }));
-  });
-
   test('is to refund a sum that the approver can correct', () => {
     const input_map = { amount: { $expr: 'run.params.net + run.params.tax' } };
     const refunding = (input) => ({
