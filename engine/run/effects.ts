@@ -29,6 +29,8 @@ export function isUnsettled(
   { ref, stage, unresolved, missedReview, child }: TaskState,
 ): boolean {
   if (ref.undo !== undefined) return stage.name !== 'pending';
+  // A child may complete before the order to abort reaches it.
+  if (child?.cancelled) return true;
   if (
     child &&
     run.state.unsettledChildren.has(child) &&
@@ -36,7 +38,7 @@ export function isUnsettled(
   )
     return true;
   const inFlight = stage.name === 'calling' ? stage.claim.attempt : undefined;
-  return hasEffect(run, (child?.cancelled ? undefined : unresolved) ?? missedReview ?? inFlight);
+  return hasEffect(run, unresolved ?? missedReview ?? inFlight);
 }
 
 /** An unsettled task, if there is one. A new run would repeat its effect under a new key. */
@@ -55,9 +57,7 @@ export const needsAdmin = (run: RunContext): boolean =>
 /** `act` completes "Only an admin can". */
 export function assertEffectsKnown(run: RunContext, caller: Caller, act: string): void {
   if (hasRole(caller, 'admin')) return;
-  // A child may complete before the order to abort reaches it.
-  const aborting = [...run.state.unsettledChildren].find(({ cancelled }) => cancelled);
-  const task = aborting ? run.task(aborting.attempt.data) : unsettledEffect(run);
+  const task = unsettledEffect(run);
   if (!task) return;
   throw denied(
     `It is not known whether ${mayRead(caller) ? task : 'a step'} of run ${run.state.id} has had its effect. Until it is, only an admin can ${act}. Do not start the job again: wait, or tell the user.`,

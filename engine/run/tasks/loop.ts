@@ -64,7 +64,7 @@ export function startPass(turn: Turn, { last, steps }: Loop): void {
   turn.record('pass_started', { step: last.name, steps: steps.map(({ name }) => name) });
 }
 
-/** A child of this pass is being aborted. It may complete first, so the pass cannot be judged until it says. */
+/** A child of this pass is being aborted. That doubt clears by itself, so the loop waits where another would end it. */
 export const awaitsAbort = ({ unsettledChildren }: RunState, { step }: Task): boolean =>
   [...unsettledChildren].some(
     ({ cancelled, attempt }) => cancelled && step.loop?.steps.some(({ name }) => name === attempt.data.step),
@@ -124,7 +124,7 @@ function whyNoMore(run: Run, loop: Loop, { text, value }: Verdict): WorkflowErro
 /** A new pass replaces the tasks of the last, so an effect that they left unsettled would be forgotten. */
 export function doubtAboutPass(run: Run, { steps }: Loop): string | undefined {
   const names = steps.map(({ name }) => name);
-  const task = tasksOf(run.state, names).find((task) => task.child?.cancelled || isUnsettled(run, task));
+  const task = tasksOf(run.state, names).find((task) => isUnsettled(run, task));
   return (
     task &&
     `It is not known whether step ${quote(task.ref.step)} had its effect, and another pass would repeat it under a new key.`

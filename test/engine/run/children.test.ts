@@ -280,6 +280,18 @@ describe('a child that has timed out, while the order to abort is on its way', (
     expect((await parent.state()).terminal_reason).toContain('not known whether');
   });
 
+  test('keeps its parent from being swept, and the agent from starting again', async () => {
+    const open = await timedOut({ sub, other: agent() });
+    expect((await admin(open.parent, 'cleanup', {})).error_details).toEqual({ reason: 'effect_unknown' });
+    await open.deliver();
+    expect((await admin(open.parent, 'cleanup', {})).run_phase).toBe('abandoned');
+
+    const { parent, deliver } = await timedOut({ sub });
+    expect((await parent.call('advance')).context_hint).toMatch(/do not .*again/i);
+    await deliver();
+    expect((await parent.call('advance')).context_hint).not.toMatch(/do not .*again/i);
+  });
+
   test('lets only an admin abandon its parent', async () => {
     const { parent, deliver } = await timedOut({ sub, other: agent() });
     expect((await parent.call('abandon', {})).errors).toEqual([expect.stringContaining('only an admin')]);
