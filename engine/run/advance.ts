@@ -16,8 +16,12 @@ export function advance(turn: Turn): void {
   if (isQueued(state)) return;
   const hasWorkedEnough = () => workDone() >= turn.cutAt;
   if (state.isCut && !hasWorkedEnough()) turn.record('turn_continued', {});
-  while (!state.ending && !state.isCut && moveOnce(turn))
-    if (hasWorkedEnough() && !state.ending && turn.run.scheduler.unsettled > 0) turn.record('turn_cut', {});
+  while (!state.ending && !state.isCut && moveOnce(turn)) {
+    if (!hasWorkedEnough() || state.ending || turn.run.scheduler.unsettled === 0) continue;
+    // A run that was read from its log judges its waiting steps again, which is no news to record.
+    if (turn.entries.length > 0) turn.record('turn_cut', {});
+    else if (turn.run.scheduler.unjudged) return;
+  }
   if (state.ending) {
     const [undo, finalizer] = [turn.run.scheduler.nextUndo(), turn.run.scheduler.nextFinalizer()];
     if (undo) KINDS.undo.start(turn, undo);
@@ -34,6 +38,10 @@ export function advance(turn: Turn): void {
 function moveOnce(turn: Turn): boolean {
   const { state, scheduler } = turn.run;
   if (settleNextRuledOut(turn)) return true;
+  if (scheduler.unjudged) {
+    scheduler.judge(scheduler.unjudged);
+    return true;
+  }
   const endOfPass = scheduler.endOfPass();
   if (endOfPass && !awaitsAbort(state, endOfPass)) {
     KINDS.loop.start(turn, endOfPass);

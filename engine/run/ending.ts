@@ -1,6 +1,8 @@
 import { WorkflowError } from '../base/errors/workflow-error.ts';
 import { unlessEmpty } from '../base/json.ts';
+import { LIMITS } from '../base/limits.ts';
 import { clip, clipMessage, quote } from '../base/wording.ts';
+import { workDone } from '../base/work.ts';
 import type { FinalizerOutcome } from '../definition/workflow/definition.ts';
 import type { Step } from '../definition/workflow/step.ts';
 import { workflowOutput } from './data/workflow-output.ts';
@@ -33,7 +35,9 @@ export function endRun(turn: Turn, ending: Omit<Events['run_ended'], 'undo' | 'f
 
 export function abortRun(turn: Turn, seal: Seal, aborted_at: AbortContext, reason?: string): void {
   const { state, workflow } = turn.run;
-  while (settleNextRuledOut(turn));
+  // Each skip can lead to more conditions being judged, and an abort cannot be cut.
+  const until = workDone() + LIMITS.turnWork;
+  while (workDone() < until && settleNextRuledOut(turn));
   for (const { name: step } of workflow.graph) {
     const stage = stageOf(state, step);
     if (stage.name === 'settled') continue;

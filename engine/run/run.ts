@@ -29,10 +29,12 @@ export class Run extends RunContext {
     return this.#scheduler;
   }
 
-  /** A turn was cut, or today's rules can settle a step that an older engine left waiting. */
+  /** A turn was cut, steps are still to be judged, or today's rules can settle a step that an older engine left waiting. */
   get isBehind(): boolean {
     const { isCut = false, format, ending } = this.state;
-    return isCut || (format < LOG_FORMAT && !ending && this.scheduler.ruledOut.size > 0);
+    if (isCut || ending) return isCut;
+    const { unjudged, ruledOut } = this.scheduler;
+    return unjudged !== undefined || (format < LOG_FORMAT && ruledOut.size > 0);
   }
 
   /** Keeps up with an entry that has just been applied. */

@@ -1,4 +1,6 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import { LIMITS } from '../../engine/base/limits.ts';
+import { workDone } from '../../engine/base/work.ts';
 import { ADMIN, agent, auto, guard, offered, SimulatedRun } from '../support/simulated-run.ts';
 
 // Each guard goes through a list for each of its items, which takes about half of what a turn may.
@@ -39,4 +41,46 @@ test('a run can be aborted between two turns', async () => {
   await run.call('abort', {}, { by: ADMIN });
   await run.pass(60_000);
   expect([(await run.record()).run_phase, run.alarmAt]).toEqual(['aborted', null]);
+});
+
+describe('many steps with heavy conditions, whose turn comes at once', () => {
+  const { abort_unless: holds } = heavy();
+  const names = Array.from({ length: 12 }, (_, index) => `s${index}`);
+  const fanOut = (fields) =>
+    Object.fromEntries(names.map((name) => [name, agent({ when: holds, ...fields })]));
+  async function withinATurn(act) {
+    const before = workDone();
+    const result = await act();
+    expect(workDone() - before).toBeLessThan(3 * LIMITS.turnWork);
+    return result;
+  }
+
+  test('are judged over several turns', async () => {
+    const run = new SimulatedRun({ first: auto(), ...fanOut({ depends_on: 'first' }) });
+    expect(offered(await withinATurn(() => run.start(PARAMS, { wait: false })))).toContain('advance_run');
+    await run.pass(0);
+    expect(offered(await run.state())).toEqual(names);
+  });
+
+  test('are judged again after a restart, with nothing recorded, and can be answered meanwhile', async () => {
+    const run = new SimulatedRun(fanOut());
+    expect(offered(await run.start(PARAMS))).toEqual(names);
+    const { length } = run.log;
+    run.crash();
+    expect(offered(await withinATurn(() => run.state()))).toContain('advance_run');
+    await run.pass(0);
+    expect([offered(await run.state()), run.log.length]).toEqual([names, length]);
+    run.crash();
+    expect(offered(await run.answer('s11'))).toEqual(names.slice(0, -1));
+  });
+
+  test('start nothing before a guard among them', async () => {
+    const run = new SimulatedRun({
+      pay: auto({ handler: 'ok' }),
+      ...fanOut(),
+      stop: guard({ abort_unless: { $expr: 'false' } }),
+    });
+    expect((await run.start(PARAMS)).run_phase).toBe('aborted');
+    expect(run.log.filter(({ type, data }) => type === 'attempt_started' && data.step === 'pay')).toEqual([]);
+  });
 });

@@ -152,6 +152,7 @@ function whyNotNow(run: Run, task: Task): string | undefined {
     return `${title} is already in progress. ${statusOf(run, task).reason ?? ''}`.trim();
   if (step.kind === 'guard' || step.kind === 'finalizer')
     return `${title} is a ${step.kind}: the engine runs it, and it cannot be called.`;
+  scheduler.judge(step);
   const obstacle = scheduler.obstacle(task);
   if (obstacle) return `${title} ${obstacle}.`;
   const isEngines = step.queue === 'holder' && !isClaimed(state, step.name) && !scheduler.blocked.has(step);

@@ -1,6 +1,7 @@
 import type { WorkflowError } from '../../base/errors/workflow-error.ts';
 import { LIMITS } from '../../base/limits.ts';
 import { quote, quoteList } from '../../base/wording.ts';
+import { workDone } from '../../base/work.ts';
 import { doesWork } from '../../definition/workflow/choices.ts';
 import type { Loop, Step } from '../../definition/workflow/step.ts';
 import type { Tally } from '../../definition/workflow/trigger-rules.ts';
@@ -49,6 +50,10 @@ export class Scheduler {
   readonly blocked = new Map<Step, Block>();
   /** Steps that will not run: they are to be skipped, or to fail for a `when` that cannot be judged. */
   readonly ruledOut = new Map<Step, Skip | WorkflowError>();
+  /** Steps whose turn came with too much work done to judge them, in order, each with its skip by rule if any. */
+  readonly #unjudged = new Map<Step, Skip | undefined>();
+  /** The reading of the work meter at which the steps that one entry frees are left for later. */
+  #judgesUntil = workDone() + LIMITS.turnWork;
   /** Blocks that the log may not know of yet. */
   readonly #newlyBlocked = new Set<Step>();
   /** Ready agent steps with a time limit, whose clock may not have started yet. */
@@ -79,6 +84,7 @@ export class Scheduler {
   note({ type, data }: Entry): void {
     if (!isAboutTask(data) || this.#run.state.ending || isQueued(this.#run.state)) return;
     const step = this.#run.step(data.step);
+    this.#judgesUntil = workDone() + LIMITS.turnWork;
     if (type === 'attempt_started') this.#remove(step);
     if (type === 'step_blocked' && data.block.refused_by === 'record_size') {
       this.#remove(step);
@@ -92,6 +98,17 @@ export class Scheduler {
       for (const waiting of step.awaitedBy) this.#place(waiting);
       for (const waiting of this.#behindCheck) this.#place(waiting);
     }
+  }
+
+  /** The first step that was left for later. Until there is none, the engine starts nothing, since it may be a guard. */
+  get unjudged(): Step | undefined {
+    return this.#unjudged.keys().next().value;
+  }
+
+  /** Reaches the verdict on a step, if it was left for later. */
+  judge(step: Step): void {
+    const byRule = this.#unjudged.get(step);
+    if (this.#unjudged.delete(step)) this.#judge(step, byRule);
   }
 
   /** What anyone may start now. */
@@ -155,7 +172,7 @@ export class Scheduler {
 
   /** Whether an unstarted step's turn has come, blocked or not. */
   isReached(step: Step): boolean {
-    return this.#placed.has(step) && !this.ruledOut.has(step);
+    return this.#placed.has(step) && !this.ruledOut.has(step) && !this.#unjudged.has(step);
   }
 
   /** Why a pending task cannot start now, as the rest of a sentence about it. A block is not counted. */
@@ -171,6 +188,7 @@ export class Scheduler {
         : 'is not on offer: its turn has not come';
     const loop = this.#loopBefore(step);
     if (loop) return `waits for the loop of step ${quote(loop.last.name)} to end`;
+    if (this.#unjudged.has(step)) return 'waits for its conditions to be judged';
     if (!this.isReached(step)) {
       const unsettled = step.dependencies
         .map(({ name }) => name)
@@ -264,6 +282,12 @@ export class Scheduler {
 
     this.#behindCheck.delete(step);
     this.#placed.add(step);
+    if (this.#unjudged.size > 0 || workDone() >= this.#judgesUntil) this.#unjudged.set(step, byRule);
+    else this.#judge(step, byRule);
+  }
+
+  #judge(step: Step, byRule: Skip | undefined): void {
+    const run = this.#run;
     const dissents = unheeded(run, step, this.#dissents);
     const cause = this.#whyRuledOut(
       step,
@@ -280,6 +304,7 @@ export class Scheduler {
       this.#block(step, block);
       return;
     }
+    if (step.queue === 'finalizer') return;
     const queue = this.#ready[step.queue];
     queue.splice(queue.findLastIndex(({ index }) => index < step.index) + 1, 0, step);
     if (step.queue === 'agent' && step.spec.answer_timeout_seconds) this.#unclocked.add(step);
@@ -303,7 +328,7 @@ export class Scheduler {
     if (step.queue === 'finalizer' || !this.#placed.delete(step)) return;
     this.#newlyBlocked.delete(step);
     this.#unclocked.delete(step);
-    if (this.ruledOut.delete(step) || this.blocked.delete(step)) return;
+    if (this.#unjudged.delete(step) || this.ruledOut.delete(step) || this.blocked.delete(step)) return;
     const queue = this.#ready[step.queue];
     queue.splice(queue.indexOf(step), 1);
   }

@@ -69,7 +69,9 @@ export function offer(run: Run, now: number, bytes: number): Offer {
     inProgress(state).flatMap((task) => (test(task) ? run.task(task.ref) : []));
   const unstarted = takeWithin(run.scheduler.due('auto'), MOST_ENGINE_STEPS, () => 1);
   const [holder] = run.scheduler.due('holder');
-  const afterCut = state.isCut && run.workflow.graph.find(({ name }) => !settlementOf(state, name));
+  const afterCut = state.isCut
+    ? run.workflow.graph.find(({ name }) => !settlementOf(state, name))
+    : run.scheduler.unjudged;
   const engineSteps = [
     ...stepsOf([...claimed(isActive), ...unstarted]),
     ...(holder ? [holder.step.name] : []),
