@@ -52,19 +52,15 @@ export const makesCall = (step: StepDefinition): boolean =>
 
 const holdsExpr = (node: Json): boolean =>
   isJsonObject(node) && !('$literal' in node) && ('$expr' in node || Object.values(node).some(holdsExpr));
-
-/** The keys that a map builds, if it has an `$expr`. `$$set` is the key `$set`. */
-export const computedKeys = remembered(
-  (map: JsonObject) =>
-    new Set(holdsExpr(map) ? Object.keys(map).map((key) => key.replace(/^\$\$/, '$')) : []),
-);
+/** Asked for each path into the step. */
+const surveyOf = remembered((map: JsonObject) => ({ hasExpr: holdsExpr(map) }));
 
 /**
  * Whether a step's output is what its `input_map` builds. It takes an `$expr`, because files from before there was one
  * count on a step that calls nothing to hand on its dependency's output, whatever its map.
  */
 export const computes = (step: StepDefinition): boolean =>
-  step.input_map !== undefined && !makesCall(step) && !step.for_each && computedKeys(step.input_map).size > 0;
+  step.input_map !== undefined && !makesCall(step) && !step.for_each && surveyOf(step.input_map).hasExpr;
 
 /** Whether a step does something that a "no" must prevent: it asks an agent, or calls something. */
 export const doesWork = (step: StepDefinition): boolean => step.execution === 'agent' || makesCall(step);

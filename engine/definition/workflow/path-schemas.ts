@@ -2,12 +2,13 @@ import type { JsonObject } from '../../base/json.ts';
 import { quote } from '../../base/wording.ts';
 import { itemsPath } from '../../language/expression/path.ts';
 import type { Path } from '../../language/expression/scope.ts';
-import { type Field, fieldAt, isIndex } from '../../language/schema/fields.ts';
+import { type Field, fieldAt, isDeclared, isIndex } from '../../language/schema/fields.ts';
 import type { JsonSchema } from '../../language/schema/schema-object.ts';
-import { computedKeys, computes, makesCall } from './choices.ts';
+import { computes, makesCall } from './choices.ts';
 import { isGated } from './defaults.ts';
 import type { StepDefinition } from './definition.ts';
 import { formFields } from './form.ts';
+import { mapSchema } from './map-schema.ts';
 
 /** What a workflow declares of its data. The loader leaves out the parts that it has refused. */
 export interface Declarations {
@@ -163,12 +164,15 @@ function workSchemas(
   if (step.wait && 'seconds' in step.wait)
     return [under(closed({}), keys, `${output}, which only waits,`, added)];
   if (computes(step)) {
-    const built = computedKeys(step.input_map ?? {});
-    if (keys.length === 0 || built.has(first)) return inputSchemas(name, step, keys, added);
-    const properties = Object.fromEntries([...built].map((key) => [key, true]));
-    return [
-      under(closed(properties), keys, `the 'input_map' of ${quote(name)}, which is its output,`, added),
-    ];
+    const built = under(
+      mapSchema(step.input_map ?? {}),
+      keys,
+      `the 'input_map' of ${quote(name)}, which is its output,`,
+      added,
+    );
+    // A key of the map can hold anything, so it must not count as a field that a schema allows to be null.
+    const saysNothing = isDeclared(built) && !built.parts.some((part) => part.enum);
+    return [...inputSchemas(name, step, keys, added), ...(saysNothing ? [] : [built])];
   }
   if (!handsOn(step)) return answerSchemas(name, step, keys, added);
   const [dependency, ...others] = step.depends_on ?? [];

@@ -6,7 +6,7 @@ const formOf = (field) => ({ type: 'object', properties: { [field]: { type: 'num
 const ask = (fields) => auto({ trust: 'human_confirmed', ...fields });
 const total = $expr('run.params.net * 1.2 - run.params.off');
 const add = auto({ input_map: { total } });
-const params = { net: 1000, off: 0 };
+const params = { net: 1000, off: 0, lines: [{ sum: 400 }, { sum: 600 }], flag: null };
 const entries = (run, type) => run.log.filter((entry) => entry.type === type).map(({ data }) => data);
 
 describe('a step that calls nothing', () => {
@@ -28,6 +28,17 @@ describe('a step that calls nothing', () => {
   it('fails on a missing value, which a later write would not notice', async () => {
     const run = await started({ add: auto({ input_map: { total, to: 'run.params.to' } }) }, { params });
     expect(entries(run, 'step_failed')).toMatchObject([{ error: { code: 'VALIDATION_EMPTY_VALUE' } }]);
+  });
+
+  it('does not make null count as false before a gate', async () => {
+    const flagging = auto({ input_map: { total, big: 'run.params.flag' } });
+    const run = await started(
+      { add: flagging, review: ask({ depends_on: 'add', when: 'add.big' }) },
+      { params },
+    );
+    expect(entries(run, 'step_failed')).toMatchObject([
+      { step: 'review', error: { code: 'GUARD_RESOLUTION_ERROR' } },
+    ]);
   });
 
   it('does not hide a failure from the gate that tests its result', async () => {
@@ -55,6 +66,7 @@ describe('a correction', () => {
   const review = (field, fields) => ask({ gate: { form: formOf(field) }, ...fields });
   const large = ask({ depends_on: 'add', when: 'add.total > 2000' });
   const limit = guard({ abort_unless: 'run.params.net <= 2000' });
+  const ofLines = 'sum(run.params.lines.map(line, line.sum))';
   const twice = auto({ depends_on: 'add', input_map: { total: $expr('add.total * 2') } });
   const before = { handler: 'ok', input_map: { total }, gate: { before: true, form: formOf('total') } };
 
@@ -83,7 +95,17 @@ describe('a correction', () => {
       2400,
       2401,
     ],
-    ['that guard, at a gate before a call', { limit, review: ask(before) }, 'total', 2400, 2401],
+    [
+      'a guard on the same sum of a list',
+      {
+        limit: guard({ abort_unless: $expr(`${ofLines} <= 2000`) }),
+        review: review('total', { input_map: { total: $expr(ofLines) } }),
+      },
+      'total',
+      2000,
+      2001,
+    ],
+    ['a guard, at a gate before a call', { limit, review: ask(before) }, 'total', 2400, 2401],
     [
       'the schema of the sum',
       { review: review('total', { ...add, input_schema: { properties: { total: { maximum: 1500 } } } }) },

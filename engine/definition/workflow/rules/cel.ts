@@ -15,7 +15,7 @@ export function checkExpr(expr: Expr, place: Place, reader: Reader): void {
     const slip = place.flawed ? undefined : slipIn(path, expr, reader);
     if (slip) place.refuse(`In ${place.name}, ${slip}`);
   }
-  for (const path of expr.paths) if (!place.flawed) checkDataPath(path, place, reader, expr.paths);
+  for (const path of expr.paths) if (!place.flawed) checkDataPath(path, place, reader, expr.paths, expr.text);
   for (const path of expr.itemFields) if (!place.flawed) checkPath(path, place, reader);
   for (const comparison of comparisonsIn(expr)) {
     if (!place.flawed) checkChoiceTest(comparison, place, reader.choices);

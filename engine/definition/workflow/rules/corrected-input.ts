@@ -1,5 +1,6 @@
 import { remembered } from '../../../base/remembered.ts';
 import { quote } from '../../../base/wording.ts';
+import type { Expr } from '../../../language/expression/cel/tree.ts';
 import { type InputMap, parseInputMap, type Source } from '../../../language/expression/input-map-syntax.ts';
 import type { Path } from '../../../language/expression/scope.ts';
 import type { DraftStep } from '../draft.ts';
@@ -72,7 +73,7 @@ export function checkInputSources(gate: Gate, maker: DraftStep): void {
     const param: Path[] =
       map || dependencies.length > 0 ? [] : [{ text: field, root: 'params', keys: [field] }];
     const trail = withEarlier(entry ? [entry] : [], gate);
-    for (const each of trail) if (each.kind === 'expr') checkRecomputed(gate, field, each.expr.paths);
+    for (const each of trail) if (each.kind === 'expr') checkRecomputed(gate, field, each.expr);
     for (const source of (entry ? trail.flatMap(sourcesOf) : param).filter(isData)) {
       for (const use of later) {
         const { path, beside } = use;
@@ -83,25 +84,30 @@ export function checkInputSources(gate: Gate, maker: DraftStep): void {
           GATE_FIELDS.includes(path.keys[0] ?? '')
         )
           continue;
-        if (path.keys.length > 0 && [...readBeside(beside)].some((key) => !GATE_FIELDS.includes(key)))
-          continue;
+        // The output of a call may have the corrected value under any name.
+        const isCorrected = (key: string) =>
+          step.fields.gate?.before ? !GATE_FIELDS.includes(key) : key === field;
+        if (path.keys.length > 0 && [...readBeside(beside)].some(isCorrected)) continue;
         refuse(use, `reads what ${quote(step.name)} took its ${quote(field)} from, ${readItsOutput(step)}`);
       }
     }
   }
 }
 
-/** A field that is worked out from several values is worked out again, uncorrected, wherever just those are read. */
-function checkRecomputed({ step, later, handovers }: Gate, field: string, operands: Path[]): void {
+const bare = (formula = '') => formula.replace(/\s|context\.resources\./g, '');
+
+/** A field is worked out again, uncorrected, wherever just its several operands are read, or its one by the same formula. */
+function checkRecomputed({ step, later, handovers }: Gate, field: string, { paths, text }: Expr): void {
   const idsOf = remembered(
     (paths: Path[]) =>
       new Set(paths.filter(isData).map((path) => JSON.stringify([handovers.originOf(path), path.keys]))),
   );
-  const wanted = [...idsOf(operands)];
-  if (wanted.length < 2) return;
+  const wanted = [...idsOf(paths)];
+  if (wanted.length === 0) return;
   for (const use of later) {
     const found = idsOf(use.beside);
-    if (found.size === wanted.length && wanted.every((id) => found.has(id)))
+    const readsSame = found.size === wanted.length && wanted.every((id) => found.has(id));
+    if (readsSame && (wanted.length > 1 || bare(use.formula).includes(bare(text))))
       refuse(use, `works out again the ${quote(field)} of ${quote(step.name)}, ${readItsOutput(step)}`);
   }
 }

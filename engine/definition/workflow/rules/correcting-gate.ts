@@ -50,9 +50,10 @@ export function withOperands(uses: Use[], { step, fields, handovers }: Omit<Gate
       seen.add(source);
       for (const leaf of inputMapLeaves([[key, source]])) {
         const read = inputMapPaths([[key, leaf]]);
+        const formula = leaf.kind === 'expr' ? leaf.expr.text : undefined;
         const beside = read.map(({ path }) => path);
         for (const { path, keyPath } of read)
-          all.push({ path, place: maker.step.place.at('input_map', ...keyPath), beside });
+          all.push({ path, place: maker.step.place.at('input_map', ...keyPath), beside, formula });
       }
     }
   }

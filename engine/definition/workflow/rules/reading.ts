@@ -25,6 +25,8 @@ export interface Use {
   place: Place;
   /** The paths that it is compared or shown with, or that are tried before it. */
   beside: Path[];
+  /** The text of the `$expr` that it is in. */
+  formula?: string;
 }
 
 /** What `parse` gives, unless it finds a fault, which is refused at `place`. */
@@ -71,8 +73,14 @@ export function checkOrder(path: Path, place: Place, reader: Reader): string | u
 }
 
 /** For a path on which a decision or a call rests. */
-export function checkDataPath(path: Path, place: Place, reader: Reader, beside: Path[] = []): void {
-  reader.uses.push({ path, place, beside });
+export function checkDataPath(
+  path: Path,
+  place: Place,
+  reader: Reader,
+  beside: Path[] = [],
+  formula?: string,
+): void {
+  reader.uses.push({ path, place, beside, formula });
   const complaint = checkOrder(path, place, reader);
   if (complaint) place.refuse(complaint);
 }

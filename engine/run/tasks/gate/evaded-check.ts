@@ -49,7 +49,7 @@ const outputMapOf = (run: RunContext, origin: Origin) =>
 
 /**
  * The same change, to what `map` built the value from. Which operand of a formula was wrong cannot be known, so a
- * raised result counts as raising each of them in proportion.
+ * raised result counts as raising every number in them in proportion.
  */
 function earlierChanges(run: RunContext, map: InputMap | undefined, { keys, value, rise }: Change): Change[] {
   const source = new Map(map).get(keys[0] ?? '');
@@ -60,11 +60,17 @@ function earlierChanges(run: RunContext, map: InputMap | undefined, { keys, valu
     });
   if (source?.kind !== 'expr' || !(rise > 0)) return [];
   const was = asNumber(value) - rise;
+  function raised(operand: Json): Json {
+    if (typeof operand === 'number') return operand + (was > 0 ? (operand * rise) / was : rise);
+    if (Array.isArray(operand)) return operand.map(raised);
+    if (!isJsonObject(operand)) return operand;
+    return Object.fromEntries(Object.entries(operand).map(([key, inner]) => [key, raised(inner)]));
+  }
   return source.expr.paths.flatMap((path) => {
     const [place, operand] = [placeOf(run, path), readPath(path, scopeOf(run))];
-    if (!place || typeof operand !== 'number') return [];
-    const more = was > 0 ? (operand * rise) / was : rise;
-    return { ...place, value: operand + more, rise: more };
+    if (!place || operand === undefined) return [];
+    const value = raised(operand);
+    return { ...place, value, rise: typeof operand === 'number' ? asNumber(value) - operand : rise };
   });
 }
 

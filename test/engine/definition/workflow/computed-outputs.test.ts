@@ -26,6 +26,13 @@ describe('a step that computes', () => {
     expect(soleError(reading('add.country == "de"')).message).toContain("allows only 'net', 'total'");
   });
 
+  test('has the nested keys of its map, and the constants that a formula chooses among', () => {
+    const map = { input_map: { risk: { tier: $expr("order.net > 9 ? 'high' : 'low'") } } };
+    accepted(reading("add.risk.tier == 'high'", map));
+    expect(soleError(reading("add.risk.tier == 'hihg'", map)).did_you_mean).toBe('high');
+    expect(soleError(reading('add.risk.teir != null', map)).did_you_mean).toBe('tier');
+  });
+
   test('has the types of its input_schema', () => {
     expect(soleError(reading("add.total == 'high'", { input_schema: formOf('total') })).message).toContain(
       'number',
@@ -42,6 +49,8 @@ describe('a step that computes', () => {
 
 describe('a correction', () => {
   const twice = auto({ depends_on: ['add'], input_map: { total: $expr('add.total * 2') } });
+  const summing = { ...add, input_map: { total: $expr('sum(order.lines)') } };
+  const paying = (map) => auto({ depends_on: ['ask'], handler: 'pay', input_map: map });
   const ofOrder = ask('net', { depends_on: ['order'] });
   const ofTotal = ask('total', { depends_on: ['add'] });
 
@@ -53,6 +62,23 @@ describe('a correction', () => {
     [
       'a sum next to the corrected key',
       { ask: ask('net', { depends_on: ['add'] }), pay: pay(['ask'], 'ask.total') },
+    ],
+    [
+      'the same sum, made again',
+      { add: summing, ask: ofTotal, pay: paying({ sum: $expr('sum( order.lines ) * 100') }) },
+    ],
+    [
+      'the old value under another name, beside another of the gate',
+      {
+        ask: ask('net', { depends_on: ['add'] }),
+        pay: paying({
+          sum: 'context.resources.order.net',
+          by: 'context.resources.ask.choice',
+          id: 'context.resources.ask.id',
+        }),
+        add: { ...add, input_map: { ...input_map, id: 'run.id' } },
+        tell: pay(['ask'], 'ask.net'),
+      },
     ],
     ['the sum from before the gate', { ask: ofTotal, pay: pay(['ask'], 'add.total') }],
     ['what the corrected sum came from', { ask: ofTotal, pay: pay(['ask'], 'order.net') }],
@@ -67,6 +93,14 @@ describe('a correction', () => {
 
   test.each([
     ['the corrected sum', { add, ask: ofTotal, pay: pay(['ask'], 'ask.total') }],
+    [
+      'it beside a count of its list',
+      {
+        add: summing,
+        ask: ofTotal,
+        pay: paying({ sum: 'context.resources.ask.total', n: $expr('size(order.lines)') }),
+      },
+    ],
     ['the sum of a gated step', { add: ask('total', add), pay: pay(['add'], 'add.total') }],
     [
       'a sum of the corrected value',
