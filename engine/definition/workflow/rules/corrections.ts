@@ -154,7 +154,9 @@ function checkSentBeside({ step, handovers }: Gate, unread: string[], uses: Use[
   }
 }
 
-/** A field that nothing reads, while its namesake from elsewhere is read, was meant to correct that one. */
+const TOP_LEVEL_KEY = /^'input_map\.([^.]+)(?:\.\$.*)?'$/;
+
+/** A field that nothing reads, while another value of its name is read or sent, was meant to correct that one. */
 function checkNamesakes(gate: Gate, unread: string[], ancestry: Ancestry): void {
   const { step, later, handovers, declarations } = gate;
   const additions = unread.filter(
@@ -179,11 +181,12 @@ function checkNamesakes(gate: Gate, unread: string[], ancestry: Ancestry): void 
       path.root === 'params' ||
       ancestry.isAncestor(path.step, step.name) ||
       handovers.comesThrough(path, step.name);
-    const field = isEarlier ? fieldIn(path) : undefined;
+    const sentAs = TOP_LEVEL_KEY.exec(use.place.name)?.[1] ?? '';
+    const field = isEarlier ? (unread.includes(sentAs) ? sentAs : fieldIn(path)) : undefined;
     if (field === undefined || !(isSent(use) ? unread : additions).includes(field)) continue;
     refuse(
       use,
-      `is not changed by the field ${quote(field)} in the form of ${quote(step.name)}, which no step reads. A form corrects only a key of its own step's output, and a step that calls nothing has that of its one dependency. Put the gate on the step that has the value, or write ${withFallback(outputOf(step, field), use)}. If the field is another one, rename it.`,
+      `is not changed by the field ${quote(field)} in the form of ${quote(step.name)}, which no step reads. A form corrects only a key of its own step's output, which a step that calls nothing hands on or computes. Name the field after that key, put the gate on the step that has the value, or write ${withFallback(outputOf(step, field), use)}. If the field is another one, rename it.`,
     );
   }
 }

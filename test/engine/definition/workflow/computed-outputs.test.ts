@@ -80,6 +80,10 @@ describe('a correction', () => {
         tell: pay(['ask'], 'ask.net'),
       },
     ],
+    [
+      'another key under the name of the field',
+      { ask: ask('sum', { depends_on: ['add'] }), pay: pay(['ask'], 'ask.total') },
+    ],
     ['the sum from before the gate', { ask: ofTotal, pay: pay(['ask'], 'add.total') }],
     ['what the corrected sum came from', { ask: ofTotal, pay: pay(['ask'], 'order.net') }],
     [
