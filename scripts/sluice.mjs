@@ -4,11 +4,7 @@ const parent = process.ppid;
 await import('./build.mjs');
 if (!process.exitCode) {
   // npm passes a signal on to its shell, which may end without passing it here.
-  // A command that has had a signal sets its exit code, and would take another as an order to stop at once.
-  setInterval(
-    () => process.ppid !== parent && !(process.exitCode > 128) && process.kill(process.pid, 'SIGTERM'),
-    200,
-  ).unref();
+  setInterval(() => process.ppid !== parent && process.kill(process.pid, 'SIGTERM'), 200).unref();
   process.argv.splice(2, 0, '--project', 'examples');
   await import('../dist/cli/main.js');
 }

@@ -106,9 +106,7 @@ export class DevServer {
     if (previous) await finishCalls(previous.admin);
     await previous?.runtime.stop();
     this.#live = { options, ...(await launch(options)) };
-    const { runtime, admin } = this.#live;
-    runtime.onStopSignal(() => finishCalls(admin, ' Press Ctrl-C to stop at once.'));
-    const { url } = runtime;
+    const { url } = this.#live.runtime;
     this.#port = Number(new URL(url).port || 80);
     recordServer(this.#folder, { url, token: options.variables.SLUICE_ADMIN_TOKEN ?? '' });
     return this.#live;

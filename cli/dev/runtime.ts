@@ -6,7 +6,6 @@ import { thrownText } from '../../integrations/thrown.ts';
 import { errorCode } from '../files.ts';
 import { print, reportFailure } from '../terminal.ts';
 import { workerSettings } from '../worker-settings.ts';
-import { finishBeforeExit } from './stop-signal.ts';
 import { showWorkerLog } from './worker-log.ts';
 import { adoptWorkerd } from './workerd-process.ts';
 
@@ -24,8 +23,6 @@ export interface RuntimeOptions {
 export interface Runtime {
   url: string;
   stop(): Promise<void>;
-  /** Keeps it serving after Ctrl-C or SIGTERM until `finish` is done. */
-  onStopSignal(finish: () => Promise<void>): void;
 }
 
 /** Tried here, because workerd reports a taken port only in its log, in words that change between releases. */
@@ -125,11 +122,5 @@ export async function startRuntime({
       stopping = true;
       await Promise.all([miniflare.dispose(), exited]);
     },
-    onStopSignal: (finish) =>
-      finishBeforeExit(() => {
-        // The signal may have reached workerd too.
-        stopping = true;
-        return Promise.race([finish(), exited]);
-      }),
   };
 }

@@ -59,24 +59,6 @@ test('a reload lets the calls in flight finish, and leaves the next ones to the 
   );
 });
 
-test.each([
-  ['Ctrl-C', (pid) => process.kill(-pid, 'SIGINT'), 130],
-  ['SIGTERM', (pid) => process.kill(pid, 'SIGTERM'), 143],
-])(
-  '%s lets the calls in flight finish, and leaves the next ones to the next start',
-  async (_, send, status) => {
-    const ids = await startStalled();
-    const { child, output, exited } = sluice.server();
-    send(child.pid);
-    await until(() => expect(output()).toContain('to stop at once'));
-    open();
-    expect([await exited, service.requests.length]).toEqual([status, RUNS]);
-    await sluice.restart();
-    await untilCompleted(ids);
-    expect(service.requests).toHaveLength(2 * RUNS);
-  },
-);
-
 test('a step that a crash cut off is listed, and reclaimed, in all runs of its workflow', async () => {
   const reclaim = async (...args) => {
     const { exited, output } = launch(['run', 'reclaim', ...args], { cwd: sluice.folder });
@@ -99,15 +81,4 @@ test('a step that a crash cut off is listed, and reclaimed, in all runs of its w
   expect([other.body.claims, service.requests.length]).toEqual([[], RUNS]);
   expect(await reclaim(...step, '--force')).toEqual([0, expect.stringContaining(`Reclaimed ${RUNS} claims`)]);
   await untilCompleted(ids);
-});
-
-test('a second Ctrl-C does not wait for the calls in flight', async () => {
-  await startStalled();
-  const { child, output } = sluice.server();
-  child.kill('SIGINT');
-  await until(() => expect(output()).toContain('to stop at once'));
-  await until(() => {
-    if (child.exitCode === null) child.kill('SIGINT');
-    expect(child.exitCode).toBe(130);
-  });
 });

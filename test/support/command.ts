@@ -35,8 +35,6 @@ export function launch(args, { cwd, env } = {}) {
     });
   }
   const crash = () => child.exitCode === null && !child.signalCode && process.kill(-child.pid, 'SIGKILL');
-  /** The second signal spares the wait for calls in flight. */
-  const stop = () => child.kill('SIGTERM') && child.kill('SIGINT');
   process.once('exit', crash);
   const exited = once(child, 'close').then(([code]) => {
     process.off('exit', crash);
@@ -58,5 +56,5 @@ export function launch(args, { cwd, env } = {}) {
       exited.then((code) => failed(new Error(`sluice exited with ${code}:\n${output}`)));
     });
 
-  return { child, exited, crash, stop, address, output: () => output };
+  return { child, exited, crash, address, output: () => output };
 }

@@ -44,7 +44,7 @@ export async function startDeployment({ files, env: given } = {}) {
 
   async function end(crash) {
     if (crash) server.crash();
-    else server.stop();
+    else server.child.kill('SIGTERM');
     await server.exited;
   }
 
@@ -53,8 +53,6 @@ export async function startDeployment({ files, env: given } = {}) {
     admin,
     folder,
     rest,
-    /** The process of `sluice dev`, which leads its group. */
-    server: () => server,
     output: () => earlierOutput + server.output(),
 
     async token(roles, { name = `token-${++tokens}`, ...scope } = {}) {

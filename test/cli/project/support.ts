@@ -15,7 +15,7 @@ export function temporaryProject(files) {
   const folder = writeProject(files);
   const servers = [];
   onTestFinished(async () => {
-    for (const server of servers) server.stop();
+    for (const server of servers) server.child.kill('SIGTERM');
     await Promise.all(servers.map(({ exited }) => exited));
     rmSync(folder, { recursive: true, force: true });
   });
