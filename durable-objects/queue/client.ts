@@ -1,5 +1,6 @@
 import { sha256 } from '../../engine/base/hash.ts';
 import type { Env } from '../base/env.ts';
+import { reportPools } from '../base/report-pool.ts';
 import { callObject, type Stub } from '../base/rpc.ts';
 import type { Claim } from './dispenser.ts';
 import type { TaskQueue } from './task-queue.ts';
@@ -18,8 +19,17 @@ export type Lead = { runId: string; shard: number };
 const askShard = <Result>(env: Env, shard: number, call: (queue: Stub<TaskQueue>) => Promise<Result>) =>
   callObject(env.TASK_QUEUES, `queue-${shard}`, call);
 
-export const enqueue = (env: Env, ticket: Ticket): Promise<void> =>
-  askShard(env, shardOf(ticket.workflowId), (queue) => queue.report(ticket));
+const poolOf = reportPools<Ticket>();
+
+export const leaveTicket = (ticket: Ticket): void =>
+  poolOf(shardOf(ticket.workflowId)).leave(ticket.runId, ticket);
+
+export function enqueue(env: Env, ticket: Ticket): Promise<void> {
+  const shard = shardOf(ticket.workflowId);
+  return poolOf(shard).send(ticket.runId, ticket, (tickets) =>
+    askShard(env, shard, (queue) => queue.report(tickets)),
+  );
+}
 
 export const dropLead = (env: Env, { runId, shard }: Lead): Promise<void> =>
   askShard(env, shard, (queue) => queue.drop(runId));

@@ -12,8 +12,8 @@ export class TaskQueue extends DurableObject<Env> {
   readonly #dispenser = new Dispenser(storedTickets(this.#sql), systemClock);
   #hasOldRuns = this.ctx.storage.kv.get<boolean>('hasOldRuns');
 
-  report(ticket: Ticket): void {
-    this.#dispenser.report(ticket);
+  report(tickets: Ticket[]): void {
+    for (const ticket of tickets) this.#dispenser.report(ticket);
   }
 
   drop(runId: string): void {

@@ -1,11 +1,11 @@
 import { addTally, emptyTally, type Tally } from '../../engine/views/stats/tally.ts';
 import type { RunReport, RunSummary } from '../../engine/views/summary.ts';
 import type { Env } from '../base/env.ts';
+import { reportPools } from '../base/report-pool.ts';
 import { callObject, type Stub } from '../base/rpc.ts';
 import type { ListedGate, Queue } from './gate-table.ts';
 import type { GateQuery } from './inboxes.ts';
 import { earliestFirst, latestFirst, type Position, type Row } from './page.ts';
-import { ReportPool } from './report-pool.ts';
 import type { Answer, MetricsQuery, RunIndex } from './run-index.ts';
 import type { RunQuery } from './run-lists.ts';
 import type { Purge } from './run-table.ts';
@@ -28,19 +28,14 @@ const shardOf = (runId: string) => shardName(Number.parseInt(runId.slice(-2), 16
 const askShard = <Result>(env: Env, shard: string, call: (index: Stub<RunIndex>) => Promise<Result>) =>
   callObject(env.RUN_INDEX, shard, call);
 
-const pools = new Map<string, ReportPool>();
+const poolOf = reportPools<RunReport>();
 
-function poolOf(shard: string): ReportPool {
-  const pool = pools.get(shard) ?? new ReportPool();
-  pools.set(shard, pool);
-  return pool;
-}
-
-export const leaveReport = (summary: RunReport): void => poolOf(shardOf(summary.run_id)).leave(summary);
+export const leaveReport = (summary: RunReport): void =>
+  poolOf(shardOf(summary.run_id)).leave(summary.run_id, summary);
 
 export function reportRun(env: Env, summary: RunReport): Promise<void> {
   const shard = shardOf(summary.run_id);
-  return poolOf(shard).report(summary, (summaries) =>
+  return poolOf(shard).send(summary.run_id, summary, (summaries) =>
     askShard(env, shard, (index) => index.report(summaries)),
   );
 }

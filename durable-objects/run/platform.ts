@@ -42,6 +42,8 @@ export interface RunPlatform extends Clock {
   report(summary: RunReport): Promise<void>;
   /** May be repeated. */
   enqueue(ticket: Ticket): Promise<void>;
+  /** Lets another run's `enqueue` carry this ticket, which then makes this run's needless. */
+  shareTicket(ticket: Ticket): void;
   /** The roles of a token with this name, if there is one. */
   rolesOf(name: string): Promise<readonly Role[] | undefined>;
   /** Calls to other runs. All may be repeated, and none is refused for want of the run. */

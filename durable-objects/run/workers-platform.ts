@@ -1,8 +1,9 @@
 import { admit } from '../../integrations/rate-limit/admit.ts';
 import { systemClock } from '../base/clock.ts';
 import type { Env } from '../base/env.ts';
+import { onceDurable } from '../base/report-pool.ts';
 import { deployedCode } from '../project-code.ts';
-import { enqueue } from '../queue/client.ts';
+import { enqueue, leaveTicket } from '../queue/client.ts';
 import { currentWorkflow, keepPlan, publicUrl, releasePlans, workflowByHash } from '../registry/client.ts';
 import { reportRun, unlistRun } from '../run-index/client.ts';
 import { listCredentials } from '../stores/credentials/client.ts';
@@ -48,6 +49,7 @@ export function workersPlatform(ctx: DurableObjectState, env: Env): HostPlatform
     keepPlan: (plan, runId) => keepPlan(env, plan, runId),
     report: (summary) => reportRun(env, summary),
     enqueue: (ticket) => enqueue(env, ticket),
+    shareTicket: (ticket) => onceDurable(ctx.storage, () => leaveTicket(ticket)),
     rolesOf: async (name) => (await listCredentials(env)).find((token) => token.name === name)?.roles,
     runs: {
       async order(runId, order) {

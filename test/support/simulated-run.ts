@@ -138,6 +138,7 @@ export class SimulatedRun {
       runs: this.family?.callsBetween(whileAlive),
       line: (workflowId, subject) => this.family.line(workflowId, subject, whileAlive),
       enqueue: (ticket) => Promise.resolve((this.family ?? this).queue?.report(ticket)).finally(whileAlive),
+      shareTicket: () => {},
       rolesOf: async (name) => this.roles?.[name],
       report: async (summary) => this.report(summary),
       keyHolder: async () => this.keyHolder ?? this.id,

@@ -1,5 +1,6 @@
 import { hasAttemptInFlight } from '../../../engine/run/state.ts';
 import { reportOf } from '../../../engine/views/summary.ts';
+import { onceDurable } from '../../base/report-pool.ts';
 import { leaveReport } from '../../run-index/client.ts';
 import type { Job } from '../job.ts';
 import type { RunStore } from '../storage/run-store.ts';
@@ -9,10 +10,6 @@ export const lastReportJob = (storage: DurableObjectStorage, store: RunStore): J
   startDue(run) {
     if (!run.state.ending || hasAttemptInFlight(run.state)) return;
     const summary = reportOf(run, () => store.refusals().records, Date.now());
-    // A write that fails resets the object, and then there is nothing to leave.
-    storage.sync().then(
-      () => leaveReport(summary),
-      () => {},
-    );
+    onceDurable(storage, () => leaveReport(summary));
   },
 });

@@ -1,20 +1,30 @@
 import { wasHandedOff } from '../../../engine/run/commands/lease.ts';
 import type { Run } from '../../../engine/run/run.ts';
 import { usesQueue, waitingTasks } from '../../../engine/run/tasks/lease/waiting.ts';
+import type { Ticket } from '../../queue/tickets.ts';
 import type { JobHost } from '../job.ts';
 import type { RunPlatform } from '../platform.ts';
 import { type Report, Reporter } from './reporter.ts';
+
+/** News that nothing is waiting can take this long to leave, so that many runs share one call and one write. */
+const BATCHING_MS = 50;
 
 /** Tells the queue how many of the run's tasks are waiting for an agent. */
 export class QueueReports extends Reporter {
   #claims = 0;
   #counted?: { seq: number; tasks: number; since: number };
+  #endBatching?: (isCurrent: boolean) => void;
 
   constructor(platform: RunPlatform, host: JobHost) {
     super(platform, host, (run) => {
       if (run.isHandedOff === undefined && !run.state.ending) return [lookUpStarter(platform, run)];
       return usesQueue(run) ? [this.#ticket(platform, run)] : [];
     });
+  }
+
+  override startDue(run: Run): void {
+    if (this.#endBatching && this.#count(run).tasks > 0) this.#endBatching(false);
+    super.startDue(run);
   }
 
   /** For a log of format 1, finds out whether the run is for the queue, and if so tells it. */
@@ -29,14 +39,34 @@ export class QueueReports extends Reporter {
     queueMicrotask(() => this.startDue(run));
   }
 
-  #ticket({ enqueue }: RunPlatform, run: Run): Report {
-    const { id: runId, started, last } = run.state;
-    if (this.#counted?.seq !== last.seq) {
+  #count(run: Run) {
+    const { seq } = run.state.last;
+    if (this.#counted?.seq !== seq) {
       const { count: tasks, since } = waitingTasks(run);
-      this.#counted = { seq: last.seq, tasks, since };
+      this.#counted = { seq, tasks, since };
     }
-    const ticket = { runId, workflowId: started.data.workflow_id, ...this.#counted };
-    return { to: 'the queue', digest: `${ticket.tasks} ${this.#claims}`, send: () => enqueue(ticket) };
+    return this.#counted;
+  }
+
+  #ticket(platform: RunPlatform, run: Run): Report {
+    const { id: runId, started } = run.state;
+    const ticket = { runId, workflowId: started.data.workflow_id, ...this.#count(run) };
+    return {
+      to: 'the queue',
+      digest: `${ticket.tasks} ${this.#claims}`,
+      send: () => (ticket.tasks > 0 ? platform.enqueue(ticket) : this.#sendInBatch(platform, ticket)),
+    };
+  }
+
+  async #sendInBatch({ shareTicket, after, enqueue }: RunPlatform, ticket: Ticket): Promise<void> {
+    shareTicket(ticket);
+    const cancelTimer = after(BATCHING_MS, () => this.#endBatching?.(true));
+    const isCurrent = await new Promise<boolean>((resolve) => {
+      this.#endBatching = resolve;
+    });
+    this.#endBatching = undefined;
+    cancelTimer();
+    if (isCurrent) await enqueue(ticket);
   }
 }
 

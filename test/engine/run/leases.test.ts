@@ -68,7 +68,6 @@ describe('a leased task', () => {
     ]);
     expect((await claim(run, 'one')).lease).toEqual(reply.lease);
     expect((await claim(run, 'two')).lease).toBeUndefined();
-    expect(run.ticket.tasks).toBe(0);
     expect(await run.state({ includeStatuses: true })).toMatchObject({
       next_actions: [{ instruction: { tool: 'get_run_state' } }],
       statuses: [{ status: 'running', reason: "It is leased to 'bot'." }],
@@ -200,7 +199,6 @@ describe('an answer under a lease', () => {
     expect(offered(reply)).toEqual(['b']);
     expect(Date.parse(reply.lease.expires_at)).toBe(START + 7000);
     expect(await answer(run, 'a', 'one')).toMatchObject({ deduped: true, lease: reply.lease });
-    expect(run.ticket.tasks).toBe(0);
     const last = await answer(run, 'b', reply.lease.id);
     expect([last.run_phase, last.lease, offered(last)]).toEqual(['completed', undefined, ['claim_task']]);
     await run.record();
@@ -230,6 +228,41 @@ describe('an answer under a lease', () => {
     expect(next_actions[0].instruction.call_with).toMatchObject({ pass: 2, lease_id: lease.id });
     expect(await answer(run, 'a', 'one', first)).toMatchObject({ deduped: true, lease });
     expect((await answer(run, 'a', 'one', { params: { done: true } })).status).toBe('error');
+  });
+});
+
+describe('what the queue is told', () => {
+  async function watched(steps) {
+    const run = await queued(steps);
+    const told = [];
+    run.queue = { report: ({ tasks }) => told.push(tasks) };
+    return { run, told };
+  }
+
+  test('of a run that one agent claims and finishes is one removal, a moment later', async () => {
+    const { run, told } = await watched({ a: agent(), b: agent({ depends_on: ['a'] }) });
+    await claim(run, 'one');
+    await answer(run, 'b', (await answer(run, 'a', 'one')).lease.id);
+    expect(told).toEqual([]);
+    await run.pass(60_000);
+    expect(told).toEqual([0]);
+  });
+
+  test('of a task that is given back does not wait for that moment', async () => {
+    const { run, told } = await watched({ a: agent() });
+    await claim(run, 'one');
+    await update(run, 'one', 0);
+    expect(told).toEqual([1]);
+    await run.pass(60_000);
+    expect(told).toEqual([1]);
+  });
+
+  test('of a removal is not lost with a crash in that moment', async () => {
+    const { run, told } = await watched({ a: agent() });
+    await claim(run, 'one');
+    run.crash();
+    await run.pass(30_000);
+    expect(told).toEqual([0]);
   });
 });
 
