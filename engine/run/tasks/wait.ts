@@ -100,11 +100,7 @@ export function sendEvent(turn: Turn, by: Identity, event: OutsideEvent): Outcom
   // Outside a loop a step takes one event. Programs written for 0.1.0 expect `deduped` for any later one.
   if (queue && looping.length === 0) return discard(name, 'the first one stands', true);
   assertOpen(run.state);
-  const isOver = ({ name, loop }: Step) =>
-    loop ? 'endsLoop' in stageOf(run.state, loop.last.name) : settlementOf(run.state, name) !== undefined;
-  const isCompleted = ({ loop }: Step) =>
-    loop && settlementOf(run.state, loop.last.name)?.status === 'completed';
-  if (queue && looping.every((step) => isOver(step) && isCompleted(step)))
+  if (queue && looping.every((step) => isOverForGood(run.state, step)))
     return discard(name, 'the loop that waited for it has ended', false);
   const waiting =
     (queue?.inputs.length ?? 0) -
@@ -126,11 +122,19 @@ export function sendEvent(turn: Turn, by: Identity, event: OutsideEvent): Outcom
   }
 
   turn.record('event_received', { name, input, key, redacted }, by);
-  if (!listeners.every(isOver))
+  if (!listeners.every((step) => isOver(run.state, step)))
     return { summary: `The event ${quote(name)} is recorded.`, fields: { deduped: false } };
   const summary = `The event ${quote(name)} is recorded, but no step waits for it any more. Only a resume of the run could use it.`;
   return { summary, fields: { deduped: false, late: true } };
 }
+
+const isOver = (state: RunState, { name, loop }: Step): boolean =>
+  settlementOf(state, name) !== undefined && (!loop || 'endsLoop' in stageOf(state, loop.last.name));
+
+/** A resume can reopen a step that failed or was skipped, even in a loop that has ended, and can add a pass. */
+const isOverForGood = (state: RunState, step: Step): boolean =>
+  isOver(state, step) &&
+  [step, step.loop?.last ?? step].every(({ name }) => settlementOf(state, name)?.status === 'completed');
 
 const discard = (name: string, why: string, deduped: boolean): Outcome => ({
   summary: `This ${quote(name)} event was not stored: ${why}.`,

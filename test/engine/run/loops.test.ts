@@ -119,6 +119,25 @@ describe('a loop of several steps', () => {
     ]);
   });
 
+  test('takes an event for a wait that a resume reopened after the loop had ended', async () => {
+    const failures = [false, true, false];
+    const build = () =>
+      failures.shift() ? { kind: 'failure', error: fault('ENGINE_HANDLER_FAILED', 'No.') } : success({});
+    const steps = {
+      build: auto({ handler: 'build' }),
+      ci: auto({ wait: { event: 'ci' }, depends_on: ['build'] }),
+      poll: { ...poll({ from: 'build' }), depends_on: ['ci'], trigger_rule: 'all_done' },
+      merge: agent({ depends_on: ['poll'] }),
+    };
+    const run = await started(steps, { code: { ...countTo(2), build } });
+    await send(run, { n: 1 });
+    await run.call('abandon', {});
+    await run.call('resume', { from: 'build' }, { by: ADMIN });
+    const { discarded, late } = await send(run, { n: 2 });
+    expect([discarded, late]).toEqual([undefined, undefined]);
+    expect((await run.state()).completed_steps).toContain('ci');
+  });
+
   test('takes queued events in order, once for each key, and refuses past 100', async () => {
     const run = await started(coding);
     for (let n = 0; n < 100; n++) expect((await send(run, { ok: n === 2, n }, `k${n}`)).deduped).toBe(false);

@@ -25,7 +25,7 @@ export function everyFamilyEnds(run, world) {
 /** It goes by what really happened, whether or not the run heard of it. */
 export function allThatWasDoneIsUndone(run, world) {
   const { log } = run;
-  if (hasCompleted(log)) return;
+  if (!endingOf(log) || hasCompleted(log)) return;
   const done = [
     ...effectsOf(run, 'act', world)
       .filter(({ result }) => result.kind === 'success')
