@@ -274,8 +274,10 @@ export class Scheduler {
     if (isClaimed(run.state, step.name) || this.#placed.has(step)) return;
     const upstream = this.#upstreamOf(step);
     const byRule = skipByRule(run, step, upstream);
-    if (upstream.awaitedSettled < step.awaits && (step.carriesCheck || !byRule)) return;
-    if (!byRule && step.ancestors & this.#undecidedChecks) {
+    // The reason for a skip matters where a later step may run after one, and a check can still change that reason.
+    const mustWait = step.carriesCheck || !byRule;
+    if (mustWait && upstream.awaitedSettled < step.awaits) return;
+    if (mustWait && step.ancestors & this.#undecidedChecks) {
       this.#behindCheck.add(step);
       return;
     }

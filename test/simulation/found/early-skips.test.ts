@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { agent, auto, gated, skipKinds, started } from '../../support/simulated-run.ts';
+import { ADMIN, agent, auto, gated, skipKinds, started } from '../../support/simulated-run.ts';
 
 const fragile = agent({
   output_schema: { type: 'object', required: ['ok'] },
@@ -47,6 +47,22 @@ it.each([
     pay: auto({ depends_on: 'review', trigger_rule: 'none_failed', handler: 'ok' }),
   });
   await run.answer('assess');
+  expect(skipKinds(await run.record()).pay).toBe('check_not_passed');
+  expect(run.calls).toEqual([]);
+});
+
+it('does not skip a step for a lesser reason while a resumed check is undecided', async () => {
+  const run = await started({
+    review: { ...fragile, trust: 'human_confirmed' },
+    report: { ...fragile, depends_on: 'review', trigger_rule: 'all_done' },
+    file: auto({ depends_on: 'report' }),
+    side: auto(),
+    pay: auto({ depends_on: ['side', 'file'], trigger_rule: 'one_success', handler: 'ok' }),
+  });
+  await run.answer('review');
+  await run.answer('report');
+  await run.call('resume', { from: 'review' }, { by: ADMIN });
+  await run.answer('review', { other: true });
   expect(skipKinds(await run.record()).pay).toBe('check_not_passed');
   expect(run.calls).toEqual([]);
 });
