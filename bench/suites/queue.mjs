@@ -41,8 +41,9 @@ async function waking(sluice, { quick }) {
   return ['A waiting agent has a new task', 'from sending the start', ...under(elapsed, 100, ms)];
 }
 
-async function claiming(sluice, { quick }) {
-  const [runs, callers] = [quick ? 40 : 300, 4];
+/** A short turn is over before its runs report to the index, so only a long one counts all the work of an answer. */
+async function claiming(sluice, size, { quick }) {
+  const [runs, callers] = [quick ? 40 : size, 4];
   const perSecond = (hand_off, job) => async () => {
     const ids = await startRuns(sluice, 'desk', runs, hand_off);
     const began = performance.now();
@@ -62,7 +63,7 @@ async function claiming(sluice, { quick }) {
   );
   const [direct, queued] = await medians([alone, claimed], { rounds: quick ? 1 : 5, warmUp: 1 });
   return [
-    'Claiming and answering, over answering alone',
+    `Claiming and answering, over answering alone, for ${number(runs)} runs`,
     `${number(queued)} against ${number(direct)} two-step runs a second, by ${callers} agents`,
     ...atLeast(queued / direct, 0.7, percent),
   ];
@@ -126,7 +127,8 @@ export default (options) =>
   withSluice(PROJECT, async (sluice) => [
     targetTable([
       await waking(sluice, options),
-      await claiming(sluice, options),
+      await claiming(sluice, 300, options),
+      await claiming(sluice, 2000, options),
       await fleet(sluice, 4, options),
       await fleet(sluice, 32, options),
       await depth(sluice, options),
