@@ -120,6 +120,8 @@ function findingFrom(
   run: Run,
   { type, data }: Entry<'step_blocked' | 'attempt_cut_off'>,
 ): StuckFinding | undefined {
+  // An upgrade can drop the step.
+  if (!run.workflow.steps.has(data.step)) return undefined;
   const task = run.task(data);
   const { status, reason = '' } = statusOf(run, task);
   const about = { step: data.step, item_index: task.item };

@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { noticesOf } from '../../../engine/views/notices/notice.ts';
 import { ADMIN, agent, auto, compile, started, transient } from '../../support/simulated-run.ts';
 
 const waiting = auto({ wait: { event: 'paid' } });
@@ -37,4 +38,18 @@ it('takes no answer to a list that a false precondition keeps shut', async () =>
   const work = agent({ for_each: { items: 'run.params.list' }, preconditions: ['run.params.no == true'] });
   const run = await started({ work }, { params: { list: [1], no: false } });
   expect((await run.answer('work', {}, { item: 0 })).status).toBe('blocked');
+});
+
+it('takes an upgrade that drops a step which a late timer blocks in the same write', async () => {
+  const [work, other] = [auto({ wait: { seconds: 5 } }), agent()];
+  const after = agent({ depends_on: 'work', preconditions: ['run.params.no == true'] });
+  const run = await started({ work, other, after }, { params: { no: false } });
+  const notices = [];
+  run.jobs = () => [{ store: (turn) => notices.push(...noticesOf(turn)) }];
+  run.crash();
+  run.now += 60_000;
+  const next = compile({ work, other });
+  run.workflows.set(next.hash, next);
+  expect((await run.call('upgrade', { definitionHash: next.hash }, { by: ADMIN })).status).toBe('ok');
+  expect(notices).toEqual([]);
 });
