@@ -22,7 +22,7 @@ const MIGRATIONS = [
 ];
 
 /** A count is dropped once nothing has been added to it for this long. */
-export const REFUSAL_DAYS = 7;
+const REFUSAL_DAYS = 7;
 
 export type RefusalCount = Pick<HookRefusal, 'cause' | 'reason'> & {
   count: number;

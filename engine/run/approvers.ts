@@ -52,7 +52,7 @@ export function answerRules(state: RunState, gate: Gate): AnswerRules {
 }
 
 /** Whether the gate must be able to tell one person from another. */
-export const needsKnownPeople = ({ exclude, quorum = 1 }: AnswerRules): boolean =>
+const needsKnownPeople = ({ exclude, quorum = 1 }: AnswerRules): boolean =>
   exclude !== undefined || quorum > 1;
 
 /** Whether whoever holds a link may answer. */

@@ -31,7 +31,7 @@ export const REVISE = block({
   ),
 });
 
-export const ESCALATION = block({
+const ESCALATION = block({
   after_seconds: required(wholeAboveZero, 'How long after the gate opens.'),
   to: required(names, 'The approvers to add, written as in `approvers`.'),
 });

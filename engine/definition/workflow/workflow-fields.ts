@@ -86,7 +86,7 @@ const contextName = text({
   means: "ASCII letters, digits, '_' and '.', not ending in '.raw'",
 });
 
-export const SUBJECT = block({
+const SUBJECT = block({
   key: required(nonEmptyText, 'A template of `run.params`, such as a ticket id.'),
   on_conflict: optional(
     oneOf(CONFLICT_POLICIES),

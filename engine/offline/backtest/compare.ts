@@ -38,7 +38,7 @@ const distinct = (exchanges: Exchange[], keyOf: (exchange: Exchange) => string) 
 ];
 
 /** The calls that can change something outside. A retry is the same write again. */
-export const writesOf = ({ exchanges }: Transcript): Exchange[] =>
+const writesOf = ({ exchanges }: Transcript): Exchange[] =>
   distinct(
     exchanges.filter(
       ({ task: { step }, question }) =>

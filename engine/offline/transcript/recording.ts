@@ -39,7 +39,7 @@ function idsIn({ type, data }: Entry): string[] {
 }
 
 /** No code is run, so none can be missing. */
-export const withAnyCode = (project: Capabilities): Capabilities => ({
+const withAnyCode = (project: Capabilities): Capabilities => ({
   ...project,
   handler: (name) => project.handler(name) ?? {},
   adapter: (name) => project.adapter(name) ?? {},

@@ -41,7 +41,7 @@ const byStep = (samples: Metric['samples']) => (tally: Tally) => {
   );
 };
 
-export const METRICS: Record<string, Metric> = {
+const METRICS: Record<string, Metric> = {
   sluice_runs_started_total: {
     type: 'counter',
     help: 'Runs started.',

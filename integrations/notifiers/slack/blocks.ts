@@ -24,7 +24,7 @@ export interface Part {
 export type Message = { text: string; blocks: JsonObject[] };
 
 /** Every mention and labelled link is written between angle brackets, so escaped text can make neither. */
-export const escaped = (text: string): string =>
+const escaped = (text: string): string =>
   text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
 
 export const unescaped = (text: string): string =>

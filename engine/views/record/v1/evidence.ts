@@ -75,7 +75,7 @@ export const span = (
   evidence_hash: output.hash,
 });
 
-export const attemptStatus = ({ ended }: Of<'attempt'>) =>
+const attemptStatus = ({ ended }: Of<'attempt'>) =>
   ended.type === 'attempt_ended' ? ended.data.status : 'error';
 
 export function v1Evidence(
