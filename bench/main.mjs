@@ -7,7 +7,7 @@ import { conditions, writeToDocs } from './support/report.mjs';
 
 const USUAL = ['peers', 'cost', 'trips', 'scale', 'lists', 'features', 'queue', 'reading'];
 const SUITES = [...USUAL, 'soak', 'memory'];
-const SUITE_MINUTES = 10;
+const SUITE_MINUTES = 15;
 
 function stop(message, status) {
   console.error(message);

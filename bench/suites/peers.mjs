@@ -1,6 +1,6 @@
 import { withBaseline } from '../support/baseline.mjs';
 import { baselineJobs, JOB_WORKFLOWS, sluiceJobs } from '../support/jobs.mjs';
-import { throughput } from '../support/measure.mjs';
+import { median, throughput } from '../support/measure.mjs';
 import { atLeast, number, percent, table, times } from '../support/report.mjs';
 import { withSluice } from '../support/sluice.mjs';
 
@@ -9,6 +9,7 @@ const TARGETS = {
   chain: { ofWorkflows: 5, ofBare: 0.65 },
 };
 const LOADS = [1, 32];
+const ROUNDS = 3;
 /** The runtime evicts an object this long after its last use, and a contender has to pay for its own evictions. */
 const EVICTION_MS = 10_000;
 
@@ -43,10 +44,13 @@ export default async function peers({ quick }) {
   const rates = [];
   const ratios = [];
   for (const [job, targets] of Object.entries(TARGETS)) {
-    const measured = [];
-    for (const serve of CONTENDERS) measured.push(await serve((jobs) => ratesOf(jobs[job], spans)));
+    const measured = CONTENDERS.map(() => []);
+    for (let round = 0; round < (quick ? 1 : ROUNDS); round++) {
+      for (const [index, serve] of CONTENDERS.entries())
+        measured[index].push(await serve((jobs) => ratesOf(jobs[job], spans)));
+    }
     for (const [load, callers] of LOADS.entries()) {
-      const [mcp, rest, workflows, bare] = measured.map((atEachLoad) => atEachLoad[load]);
+      const [mcp, rest, workflows, bare] = measured.map((rounds) => median(rounds.map((at) => at[load])));
       rates.push([job, callers, ...[mcp, rest, workflows, bare].map(number)]);
       for (const [door, rate] of Object.entries({ MCP: mcp, REST: rest })) {
         ratios.push([
