@@ -10,7 +10,7 @@ const ISOLATED = [
   'test/cli/project/secrets.test.ts',
   'test/durable-objects/registry/schedules.test.ts',
   'test/durable-objects/base/isolate-cache.test.ts',
-  'test/worker/{access,outages,rest,mcp}.test.ts',
+  'test/worker/{access,lost-replies,outages,rest,mcp}.test.ts',
   'test/docs/{http-api,tools}.test.ts',
 ];
 

@@ -1,6 +1,6 @@
 import { backoffMs } from '../../engine/base/backoff.ts';
 import { asLaterFormat } from '../../engine/base/errors/later-format.ts';
-import { fault } from '../../engine/base/errors/workflow-error.ts';
+import { LostReply } from '../../engine/base/errors/lost-reply.ts';
 
 /** An object's methods as its callers see them. The runtime's own mapping cannot cope with recursive JSON. */
 export type Stub<Api> = {
@@ -16,14 +16,11 @@ export interface Objects {
 
 const TRIES = 3;
 
-export const overloaded = (why: string) =>
-  fault('STATE_RUN_BUSY', `${why} Send this one again shortly.`, { agentAction: 'wait_and_proceed' });
-
 const isMarked = (error: unknown, mark: 'retryable' | 'overloaded') =>
   error instanceof Error && Reflect.get(error, mark) === true;
 
 /**
- * Calls an object. Anything that it throws becomes a retryable `WorkflowError`, so objects must return their
+ * Calls an object. Anything that it throws becomes a `LostReply`, so objects must return their
  * refusals. A `repeatable` call is harmless if it arrives twice, and is retried after a transient failure.
  */
 export async function callObject<Api, Result>(
@@ -39,10 +36,12 @@ export async function callObject<Api, Result>(
     } catch (error) {
       const unreadable = asLaterFormat(error);
       if (unreadable) throw unreadable;
-      if (isMarked(error, 'overloaded')) throw overloaded('Too many calls are queued.');
+      const doubt = repeatable ? undefined : { effect: 'The call may have taken effect.' };
+      // Not only a full queue has this mark. So has an object that was reset after it wrote, as when its disk is slow.
+      if (isMarked(error, 'overloaded')) throw new LostReply('STATE_RUN_BUSY', doubt);
       if (!repeatable || !isMarked(error, 'retryable') || tries === TRIES) {
         console.error(`The call to object ${name} failed.`, error);
-        throw fault('ENGINE_STORE_FAILED', 'Storage did not answer. Send the call again shortly.');
+        throw new LostReply('ENGINE_STORE_FAILED', doubt);
       }
       await scheduler.wait(backoffMs({ firstMs: 100 }, tries) * (0.5 + Math.random()));
     }

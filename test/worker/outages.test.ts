@@ -48,7 +48,6 @@ test.each([
   ['GET', RUN, { retryable: true }, 'ENGINE_STORE_FAILED', 3],
   ['GET', RUN, {}, 'ENGINE_STORE_FAILED', 1],
   ['POST', `${RUN}/steps/draft`, { retryable: true }, 'ENGINE_STORE_FAILED', 3],
-  ['POST', `${RUN}/resume`, { retryable: true }, 'ENGINE_STORE_FAILED', 1],
   ['GET', '/v1/runs', {}, 'ENGINE_STORE_FAILED', 8],
   ['GET', '/v1/workflows', {}, 'STATE_WORKFLOW_UNREADABLE', 1],
 ])(

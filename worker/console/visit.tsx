@@ -7,6 +7,7 @@ import { httpStatus } from '../http/respond.ts';
 import { isEnvelope } from '../operations/failure.ts';
 import { invoke } from '../operations/invoke.ts';
 import type { CallContext } from '../operations/operation.ts';
+import { failureTitle } from '../pages/failure-page.ts';
 import { Problem } from '../pages/shell.tsx';
 import { Unsent } from '../pages/unsent.tsx';
 import { consolePage, SignOut } from './layout.tsx';
@@ -99,7 +100,7 @@ function explain({ status, message }: Refusal): [title: string, advice: string] 
       'Nothing is here',
       'It may have been deleted, or belong to a workflow that your token does not cover.',
     ];
-  return [status === 403 ? 'Your token does not allow this' : 'That did not go through', message];
+  return [status === 403 ? 'Your token does not allow this' : failureTitle(status), message];
 }
 
 export const visited = (handle: (visit: Visit) => Response | Promise<Response>) =>

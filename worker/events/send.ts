@@ -2,6 +2,7 @@ import type { Env } from '../../durable-objects/base/env.ts';
 import { type RunRequest, type RunResponse, runNotFound } from '../../durable-objects/run/api.ts';
 import { askRun } from '../../durable-objects/run/client.ts';
 import { askKeys } from '../../durable-objects/stores/run-keys/client.ts';
+import { rethrowWith } from '../../engine/base/errors/lost-reply.ts';
 import { fault } from '../../engine/base/errors/workflow-error.ts';
 import { sha256 } from '../../engine/base/hash.ts';
 import { maySee } from '../../engine/base/identity.ts';
@@ -25,8 +26,13 @@ const withKey = <Event extends OutsideEvent>(event: Event): Event => ({
   key: event.key ?? crypto.randomUUID(),
 });
 
+/** The sender's own repeat of an event with no key could count as a second. */
+const rethrowFor = ({ key }: OutsideEvent) =>
+  rethrowWith(key === undefined ? { effect: 'The event may have arrived.' } : undefined);
+
 export async function sendToRun(env: Env, request: RunRequest, event: OutsideEvent): Promise<RunResponse> {
-  return isRunId(request.runId) ? askRun(env, 'sendEvent', request, withKey(event)) : runNotFound(request);
+  if (!isRunId(request.runId)) return runNotFound(request);
+  return askRun(env, 'sendEvent', request, withKey(event)).catch(rethrowFor(event));
 }
 
 /** Gives an event to the oldest open run with the subject. */
@@ -49,7 +55,9 @@ export async function sendToSubject(
       keys.recipient(line, passed, repeatable),
     );
     if (runId === undefined) return none();
-    const response = await askRun(env, 'sendSubjectEvent', { ...request, runId }, keyed);
+    const response = await askRun(env, 'sendSubjectEvent', { ...request, runId }, keyed).catch(
+      rethrowFor(event),
+    );
     const { error_code: code } = response.reply;
     // An imported run says that it has ended.
     if (code !== 'STATE_RUN_NOT_FOUND' && code !== 'STATE_RUN_TERMINAL') return response;

@@ -1,4 +1,4 @@
-import { overloaded } from '../../durable-objects/base/rpc.ts';
+import { fault } from '../../engine/base/errors/workflow-error.ts';
 import { withinTime } from '../../integrations/time-limit.ts';
 
 const LONGEST_WAIT_MS = 45_000;
@@ -38,7 +38,9 @@ export class BodyBudget {
     this.#grantWhatFits();
     if (await withinTime(LONGEST_WAIT_MS, undefined, () => granted)) return release;
     release();
-    throw overloaded('Too many large requests are queued.');
+    throw fault('STATE_RUN_BUSY', 'Too many large requests are queued. Send this one again shortly.', {
+      agentAction: 'wait_and_proceed',
+    });
   }
 
   #grantWhatFits(): void {

@@ -1,5 +1,6 @@
 import type { BatchItem } from '../../durable-objects/registry/batches.ts';
 import { findBatch, storeBatch } from '../../durable-objects/registry/client.ts';
+import { rethrowWith } from '../../engine/base/errors/lost-reply.ts';
 import { jsonBytes } from '../../engine/base/json.ts';
 import { LIMITS } from '../../engine/base/limits.ts';
 import type { Phase } from '../../engine/run/log/seal.ts';
@@ -47,7 +48,9 @@ export async function firstPage({ env, caller }: CallContext, workflowId: string
     entries[index] = full;
   }
   if (entries.length === all.length) return page(entries);
-  const id = await storeBatch(env, { by: caller.identity.by, workflowId, items });
+  const id = await storeBatch(env, { by: caller.identity.by, workflowId, items }).catch(
+    rethrowWith({ effect: 'Runs have started, but cannot be listed here.' }),
+  );
   return page(entries, `${id}/${entries.length}`);
 }
 

@@ -1,6 +1,5 @@
-import { callRun } from '../../durable-objects/run/client.ts';
 import type { Json } from '../../engine/base/json.ts';
-import { sendToSubject } from '../events/send.ts';
+import { sendToRun, sendToSubject } from '../events/send.ts';
 import { RUN_ID } from './arguments.ts';
 import { defineOperation } from './operation.ts';
 import { WORKFLOW_ID } from './workflows.ts';
@@ -31,9 +30,8 @@ const sendEvent = defineOperation({
   args: { run_id: RUN_ID, ...EVENT_ARGUMENTS },
   required: ['run_id', 'event'],
   route: { ...EVENT_ROUTE, path: '/v1/runs/:run_id/events/:event' },
-  // Every call has a key, so that a retry on its way to the run is not taken for a second event.
-  perform: ({ run_id: runId, event: name, body = {}, idempotency_key: key = crypto.randomUUID() }, context) =>
-    callRun(context, { runId, command: 'send_event' }, 'sendEvent', { name, body: body as Json, key }),
+  perform: ({ run_id: runId, event: name, body = {}, idempotency_key: key }, { env, caller, ifVersion }) =>
+    sendToRun(env, { runId, caller, ifVersion, command: 'send_event' }, { name, body: body as Json, key }),
 });
 
 const sendSubjectEvent = defineOperation({

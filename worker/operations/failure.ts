@@ -1,3 +1,4 @@
+import { LostReply } from '../../engine/base/errors/lost-reply.ts';
 import { fault, WorkflowError } from '../../engine/base/errors/workflow-error.ts';
 import { type Envelope, refusal } from '../../engine/views/reply/envelope.ts';
 import type { OperationResult } from './operation.ts';
@@ -31,7 +32,7 @@ export function failure(command: string, error: unknown, runId?: string): Result
   }
   const reply = refusal(command, error, runId);
   // The run may have stored the write before the fault, so the usual hint that nothing changed could be false.
-  if (error.category === 'ENGINE')
+  if (error instanceof LostReply || error.category === 'ENGINE')
     reply.context_hint = `The call may or may not have taken effect. ${error.message}`;
   return { reply, malformed: error instanceof MalformedCall };
 }

@@ -4,6 +4,7 @@ import type { RunResponse } from '../../durable-objects/run/api.ts';
 import { askRun } from '../../durable-objects/run/client.ts';
 import { copyOf } from '../../durable-objects/run/storage/definition-copy.ts';
 import { askKeys, keyHolder, newKeyedId } from '../../durable-objects/stores/run-keys/client.ts';
+import { type Doubt, rethrowWith } from '../../engine/base/errors/lost-reply.ts';
 import { fault, type WorkflowError } from '../../engine/base/errors/workflow-error.ts';
 import type { Caller } from '../../engine/base/identity.ts';
 import type { JsonObject } from '../../engine/base/json.ts';
@@ -67,6 +68,16 @@ function judge(runId: string, phase: Phase, options: StartOptions): 'reuse' | 'r
   return onTerminalMatch;
 }
 
+/** A repeat of the start would make a second run, unless its key leads back to the first. */
+function doubtOf(
+  runId: string,
+  key: string | undefined,
+  { onTerminalMatch }: StartOptions,
+): Doubt | undefined {
+  if (key === undefined) return { effect: `Run ${runId} may have started.`, details: { run_id: runId } };
+  return onTerminalMatch === 'rerun' ? { effect: 'A run may have started for the key.' } : undefined;
+}
+
 /** Starts a run, or finds the one that its key already stands for. Every request for a run comes here. */
 export async function startRun(
   env: Env,
@@ -98,7 +109,7 @@ export async function startRun(
         drive,
         handOff: options.handOff,
       },
-    );
+    ).catch(rethrowWith(doubtOf(runId, key, options)));
   if (key === undefined) return start(chosenId ?? crypto.randomUUID());
 
   const { id } = workflow.definition;

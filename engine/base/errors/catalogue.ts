@@ -98,7 +98,7 @@ export const ERRORS = {
   VALIDATION_FIELD_EXCLUDED: validation('provide_input', FINAL),
 
   ENGINE_INTERNAL: engine('stop', FINAL, 'An unexpected fault, or an attempt that was cut off and not run again.'),
-  ENGINE_STORE_FAILED: engine('wait_and_proceed', RETRYABLE, 'Storage did not answer; the call can be sent again.'),
+  ENGINE_STORE_FAILED: engine('wait_and_proceed', RETRYABLE, 'Storage did not answer; the call may have taken effect.'),
   ENGINE_ARTIFACT_DELETE_FAILED: engine('report_to_user', RETRYABLE, "A run's data could not be deleted."),
   ENGINE_ADAPTER_FAILED: engine('stop', FINAL, 'An adapter threw a plain error or returned the wrong shape.'),
   ENGINE_ADAPTER_NOT_REGISTERED: engine('stop', FINAL, 'The deployment lacks the adapter; the step waits for it.'),
