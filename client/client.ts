@@ -37,7 +37,7 @@ export class SluiceClient {
 
   /** Calls any route that answers with JSON. The reply's shape is not checked. */
   async request<Reply extends object>(method: Method, path: string, call?: Call): Promise<Reply> {
-    return (await readReply(this.url, await send(this.#connection, method, path, call))) as Reply;
+    return (await readReply(this.url, await send(this.#connection, method, path, call), method)) as Reply;
   }
 
   registerWorkflow(body: Api.WorkflowSource): Promise<Replies['register_workflow']> {

@@ -1,6 +1,6 @@
 import type { Envelope } from '../engine/views/reply/envelope.ts';
 
-/** A call that a deployment refused, or that never reached one. */
+/** A call that a deployment refused, or that got no answer from one. */
 export class SluiceError extends Error {
   override readonly name = 'SluiceError';
 

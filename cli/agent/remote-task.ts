@@ -13,7 +13,7 @@ import type { TaskReply } from '../../engine/views/reply/drive-task.ts';
 import type { Envelope, NextAction } from '../../engine/views/reply/envelope.ts';
 import type { SubmitResult } from '../../integrations/driver/ports.ts';
 import { withinTime } from '../../integrations/time-limit.ts';
-import { readWithRetry } from './retry.ts';
+import { withRetry } from './retry.ts';
 
 const JUDGING_POLL_MS = 1000;
 const REPORT_MS = 2000;
@@ -57,7 +57,7 @@ export class RemoteTask {
   }
 
   read(): Promise<TaskReply> {
-    return readWithRetry(
+    return withRetry(
       () => this.client.request('GET', this.#path, { query: { item_index: this.ref.item } }),
       this.signal,
     );
@@ -77,7 +77,9 @@ export class RemoteTask {
       writer_nonce: mintNonce ? randomUUID() : undefined,
       drive: { ...facts, unreadable: params ? undefined : true },
     };
-    const reply = await this.client.request<Envelope>('POST', this.#path, { body }).catch(replyIn);
+    // Giving up would have the step driven again, with its tool calls.
+    const send = () => this.client.request<Envelope>('POST', this.#path, { body });
+    const reply = await withRetry(send, this.signal).catch(replyIn);
     this.reply = reply;
     const {
       status,

@@ -9,11 +9,11 @@ const TRIES = 19;
 
 const isTransient = (error: unknown) => error instanceof SluiceError && (error.status ?? 500) >= 500;
 
-/** Retries a read for a minute, since the deployment may be restarted or redeployed while a gate is open. */
-export async function readWithRetry<Reply>(read: () => Promise<Reply>, signal: AbortSignal): Promise<Reply> {
+/** Retries a call that is safe to repeat for a minute, since the deployment may be restarted or redeployed. */
+export async function withRetry<Reply>(call: () => Promise<Reply>, signal: AbortSignal): Promise<Reply> {
   for (let tries = 1; ; tries++) {
     try {
-      return await read();
+      return await call();
     } catch (error) {
       if (!isTransient(error) || tries === TRIES) throw error;
       if (tries === 1) warn('The deployment is not answering. Trying again for a minute.');

@@ -10,7 +10,7 @@ import { isStalled, withDescendants } from '../run/family.ts';
 import { askModel } from './ask-model.ts';
 import { type Offered, offeredTasks, RemoteTask } from './remote-task.ts';
 import type { Reporter } from './reporter.ts';
-import { readWithRetry } from './retry.ts';
+import { withRetry } from './retry.ts';
 
 /** A long poll returns early only for an agent step or an ending, so other progress can show this late. */
 const WAIT_SECONDS = { forEngine: 1, forOthers: 5 };
@@ -93,7 +93,7 @@ export class Session {
   }
 
   async #read(runId: string, signal: AbortSignal, wait_seconds?: number): Promise<RunStateReply> {
-    const state = await readWithRetry(
+    const state = await withRetry(
       () => this.#parts.client.getRunState(runId, { wait_seconds, include_statuses: true }),
       signal,
     );
@@ -106,7 +106,7 @@ export class Session {
     const { client, reporter: first, signal } = this.#parts;
     const reporter =
       this.#reporters.get(runId) ??
-      first.forChild(runId, await readWithRetry(() => client.getDefinition(runId), signal));
+      first.forChild(runId, await withRetry(() => client.getDefinition(runId), signal));
     this.#reporters.set(runId, reporter);
     return reporter;
   }

@@ -3,7 +3,7 @@ import type { Phase } from '../../engine/run/log/seal.ts';
 
 /** What became of one item of a batch. It holds none of the item's data, so a purge need not look for it. */
 export type BatchItem = { index: number } & (
-  | { error_code?: string }
+  | { error_code?: string; may_have_started?: true }
   | { run_id: string; deduped: boolean; run_phase?: Phase; has_actions: boolean }
 );
 

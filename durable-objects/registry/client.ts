@@ -26,8 +26,8 @@ const pointers = new IsolateCache<Registration>({ capacity: 1000, maxAgeMs: POIN
 const lastHashes = new IsolateCache<string>({ capacity: 1000 });
 const hookTables = new IsolateCache<HookTable>({ capacity: 1, maxAgeMs: POINTER_MAX_AGE_MS });
 
-const ask = <Result>(env: Env, call: (registry: Stub<Registry>) => Promise<Result>) =>
-  callObject(env.REGISTRY, 'registry', call);
+const ask = <Result>(env: Env, call: (registry: Stub<Registry>) => Promise<Result>, repeatable = true) =>
+  callObject(env.REGISTRY, 'registry', call, { repeatable });
 
 /** A later definition may have fields, such as a new kind of check, that this version would pass over. */
 function readable(definition: Definition): Definition {
@@ -156,7 +156,7 @@ export async function releasePlans(env: Env, workflowId: string, runId: string):
 
 /** Resolves to whether the id was registered, once no new run can start under it. */
 export async function unregisterWorkflow(env: Env, id: string): Promise<boolean> {
-  const staleForMs = await ask(env, (registry) => registry.unregister(id));
+  const staleForMs = await ask(env, (registry) => registry.unregister(id), false);
   await scheduler.wait(staleForMs ?? 0);
   return staleForMs !== undefined;
 }

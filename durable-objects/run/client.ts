@@ -25,8 +25,9 @@ export function askRun<Method extends ObjectMethod>(
 ): Promise<ResponseOf<Method>> {
   const call = (run: Stub<Record<'call' | 'dryRun', RemoteCall>>) =>
     run[request.dryRun ? 'dryRun' : 'call'](method, request, argument, cachedSettings());
+  // After a first try that was stored, a conditional write would be refused for its own change.
   const response = callObject(env.RUNS, request.runId, call, {
-    repeatable: request.dryRun || isRepeatable(method),
+    repeatable: request.dryRun || (isRepeatable(method) && request.ifVersion === undefined),
   });
   return response as Promise<ResponseOf<Method>>;
 }

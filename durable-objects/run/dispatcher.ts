@@ -32,9 +32,9 @@ export type ObjectMethod = keyof Methods;
 export type ArgumentOf<Method extends ObjectMethod> = Parameters<Methods[Method]>[1];
 export type ResponseOf<Method extends ObjectMethod> = Awaited<ReturnType<Methods[Method]>>;
 
-/** An import's documents are streams, which can be read only once. */
+/** An import's documents are streams, which can be read only once. A second purge would say that there is no run. */
 export const isRepeatable = (method: ObjectMethod): boolean =>
-  method === 'purge' || method === 'review' || (method !== 'import' && 'repeatable' in RUN_METHODS[method]);
+  method === 'review' || (method !== 'import' && method !== 'purge' && 'repeatable' in RUN_METHODS[method]);
 
 const refused = ({ command, runId }: RunRequest, error: WorkflowError): RunResponse<never> => ({
   reply: refusal(command, error, runId),

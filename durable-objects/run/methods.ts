@@ -124,10 +124,8 @@ export const RUN_METHODS = {
 
   resume,
   upgrade: repeatable(upgrade),
-  drain: repeatable(
-    moveWithSummary((turn, { voiding }: { voiding?: string }, { caller }) =>
-      voiding === undefined ? drainRun(turn, caller.identity) : voidDuty(turn, caller.identity, voiding),
-    ),
+  drain: moveWithSummary((turn, { voiding }: { voiding?: string }, { caller }) =>
+    voiding === undefined ? drainRun(turn, caller.identity) : voidDuty(turn, caller.identity, voiding),
   ),
 
   order: repeatable(order),

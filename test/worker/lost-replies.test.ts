@@ -19,7 +19,7 @@ afterEach(() => vi.restoreAllMocks());
 
 const objects = (stub) => ({ getByName: () => stub });
 
-async function post(path, body, { run, keepBatch }) {
+async function post(path, body, { run, keepBatch, more }) {
   const env = {
     SLUICE_ADMIN_TOKEN: 'first',
     SLUICE_SECRET: 'root',
@@ -35,6 +35,7 @@ async function post(path, body, { run, keepBatch }) {
     authorization: 'Bearer first',
     'content-type': 'application/json',
     accept: 'application/json, text/event-stream',
+    ...more,
   };
   const request = new Request(`http://127.0.0.1${path}`, {
     method: 'POST',
@@ -69,10 +70,12 @@ describe.each([
   test.each([
     [`${RUN}/resume`, {}],
     [`${RUN}/reclaim`, { step: 'pay' }],
+    [`${RUN}/drain`, {}],
     [`${RUN}/events/paid`, {}],
     ['/v1/workflows/w/events/paid?subject=s', {}],
     ['/v1/runs', START],
     ['/v1/runs', { ...START, idempotency_key: 'k', on_terminal_match: 'rerun' }],
+    ['/v1/runs', { ...START, idempotency_key: 'k', on_terminal_match: 'rerun_if_failed' }],
   ])('%s with %j could act twice, so it is to be checked first', async (path, body) => {
     const errors = [expect.stringMatching(/may have .* Check before you send the call again\.$/)];
     expect(await post(path, body, { run: losing() })).toMatchObject({
@@ -81,9 +84,16 @@ describe.each([
     });
   });
 
-  test('a resume is sent to its run only once', async () => {
+  test.each([
+    ['resume', {}],
+    ['drain', {}],
+    ['drain', { void: 'pay' }],
+    ['gates/g', { choice: 'approve' }, { 'if-match': '"3"' }],
+    ['events/paid', {}, { 'if-match': '"3"' }],
+  ])('%s with %j and the headers %j is sent to its run only once', async (path, body, more) => {
     const run = losing();
-    await post(`${RUN}/resume`, {}, { run });
+    const { reply } = await post(`${RUN}/${path}`, body, { run, more });
+    expect(reply.agent_action).toBe('report_to_user');
     expect(run).toHaveBeenCalledOnce();
   });
 
@@ -97,7 +107,7 @@ describe.each([
     const run = losing();
     const { reply } = await post('/v1/runs/batch', { ...START, items: [{ params: {} }] }, { run });
     const error = expect.stringContaining(`Run ${run.mock.calls[0][1].runId} may have started`);
-    expect(reply.failed).toMatchObject([{ error_code, error }]);
+    expect(reply.failed).toMatchObject([{ error_code, error, may_have_started: true }]);
   });
 
   test('a batch whose pages cannot be kept says that its runs have started', async () => {

@@ -1,5 +1,6 @@
 import type { Delivery } from '../../durable-objects/stores/delivery-log.ts';
 import type { ErrorCode } from '../../engine/base/errors/catalogue.ts';
+import { LostReply } from '../../engine/base/errors/lost-reply.ts';
 import { WorkflowError } from '../../engine/base/errors/workflow-error.ts';
 import { type Json, own } from '../../engine/base/json.ts';
 import { clip, quote, quoteList } from '../../engine/base/wording.ts';
@@ -143,5 +144,10 @@ export function refused(
 }
 
 /** The answer for whatever was thrown. */
-export const failed = (error: unknown, otherwise?: string): Answer =>
-  refused(error instanceof WorkflowError ? error : {}, otherwise, error);
+export function failed(error: unknown, otherwise?: string): Answer {
+  if (error instanceof LostReply && error.doubt) {
+    const { message, details } = error;
+    return rejected(500, { error: 'outcome_unknown', status: 'unknown', message, ...details }, message);
+  }
+  return refused(error instanceof WorkflowError ? error : {}, otherwise, error);
+}

@@ -12,11 +12,14 @@ import { badCursor } from './paging.ts';
 export const PAGE_BYTES = LIMITS.toolReplyBytes - 2000;
 
 type Started = { index: number; run_id: string; deduped: boolean; run_phase?: Phase; next_actions: object[] };
-type Failed = { index: number; error_code?: string; error?: string };
+type Failed = { index: number; error_code?: string; error?: string; may_have_started?: true };
 type Entry = Started | Failed;
 
 function briefly(entry: Entry): BatchItem {
-  if (!('run_id' in entry)) return { index: entry.index, error_code: entry.error_code };
+  if (!('run_id' in entry)) {
+    const { index, error_code, may_have_started } = entry;
+    return { index, error_code, may_have_started };
+  }
   const { index, run_id, deduped, run_phase, next_actions } = entry;
   return { index, run_id, deduped, run_phase, has_actions: next_actions.length > 0 };
 }

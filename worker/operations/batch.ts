@@ -112,10 +112,24 @@ export const startRunBatch = defineOperation({
 
     const started = [];
     const failed = [];
-    for (const { index, params, key: idempotency_key, reply, terminalReason: terminal_reason } of results) {
+    for (const {
+      index,
+      params,
+      key: idempotency_key,
+      reply,
+      terminalReason: terminal_reason,
+      mayHaveStarted: may_have_started,
+    } of results) {
       const { run_id, deduped, run_phase, next_actions, context_hint, errors, error_code } = reply;
       if (deduped === undefined) {
-        failed.push({ index, params, idempotency_key, error: errors.join(' '), error_code });
+        failed.push({
+          index,
+          params,
+          idempotency_key,
+          error: errors.join(' '),
+          error_code,
+          may_have_started,
+        });
         continue;
       }
       const warnings = [...errors, ...reply.warnings];

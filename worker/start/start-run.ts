@@ -51,7 +51,7 @@ export interface StartItem {
   warnings?: string[];
 }
 
-export type Started = RunResponse & { terminalReason?: string };
+export type Started = RunResponse & { terminalReason?: string; mayHaveStarted?: true };
 
 const hasLapsed = (createdAt: string | undefined, { keyLastsMs = Infinity }: StartOptions) =>
   createdAt !== undefined && Date.now() >= Date.parse(createdAt) + keyLastsMs;
@@ -75,7 +75,7 @@ function doubtOf(
   { onTerminalMatch }: StartOptions,
 ): Doubt | undefined {
   if (key === undefined) return { effect: `Run ${runId} may have started.`, details: { run_id: runId } };
-  return onTerminalMatch === 'rerun' ? { effect: 'A run may have started for the key.' } : undefined;
+  return onTerminalMatch?.startsWith('rerun') ? { effect: 'A run may have started for the key.' } : undefined;
 }
 
 /** Starts a run, or finds the one that its key already stands for. Every request for a run comes here. */

@@ -16,7 +16,10 @@ export interface Doubt {
 export class LostReply extends WorkflowError {
   declare readonly code: keyof typeof CAUSES;
 
-  constructor(code: keyof typeof CAUSES, doubt?: Doubt) {
+  constructor(
+    code: keyof typeof CAUSES,
+    readonly doubt?: Doubt,
+  ) {
     const advice = doubt
       ? `${doubt.effect} Check before you send the call again.`
       : 'Send the call again shortly.';

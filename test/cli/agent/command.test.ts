@@ -234,6 +234,24 @@ test.concurrent('it does every ready step while gates are open, and shows each g
   expect([await run.exited, run.model.requests.length]).toEqual([0, 3]);
 });
 
+test.concurrent.for([
+  ['never reached the run', false],
+  ['was stored', true],
+])('it sends an answer again that %s, and asks the model once', async ([, isStored]) => {
+  let answers = 0;
+  const proxy = await startService(async ({ method, url, body }) => {
+    const outage = method === 'POST' && url.endsWith('/steps/sort') && ++answers === 1 && { status: 502 };
+    if (outage && !isStored) return outage;
+    const { headers, ...reply } = await sluice.rest(method, url, {
+      body: body ? JSON.parse(body) : undefined,
+    });
+    return outage || reply;
+  });
+  servers.push(proxy);
+  const run = await withModel([GOOD], '--workflow', 'plain.yaml', '--url', proxy.url, '--token', 'any');
+  expect([await run.exited, run.model.requests.length, answers]).toEqual([0, 1, 2]);
+});
+
 test.concurrent('it waits out an absence of the deployment, and says why a run was aborted', async () => {
   let reads = 0;
   const proxy = await startService(({ method, url, body }) =>

@@ -68,6 +68,23 @@ describe.concurrent('reaching a deployment', () => {
   });
 
   test.for([
+    ['a dropped connection', (_request, response) => void response.destroy()],
+    ["a gateway's error", () => ({ status: 502, body: 'Bad gateway' })],
+  ])('after %s a write may have taken effect, and a read has none', async ([, handler], context) => {
+    const { url } = await standIn(context, handler);
+    const client = new SluiceClient({ url, token: 't' });
+    await expect(client.startRun({ workflow_id: 'pay' })).rejects.toThrow(/may have taken effect/);
+    await expect(client.getRunState('r')).rejects.toThrow(/^(?!.*taken effect)/);
+  });
+
+  test('a write that made no connection has had no effect', async () => {
+    const gone = await startService();
+    await gone.stop();
+    const client = new SluiceClient({ url: gone.url, token: 't' });
+    await expect(client.startRun({ workflow_id: 'pay' })).rejects.toThrow(/ECONNREFUSED \S+$/);
+  });
+
+  test.for([
     ['run list --status done', /Allowed choices are running/],
     ['run list --stuck --status failed', /cannot be used with/],
     ['run list --older-than 1d', /needs that flag/],

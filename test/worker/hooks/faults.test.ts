@@ -55,6 +55,12 @@ test('a crash between taking the id and starting the run does not use the id up'
   });
 });
 
+test('a sender whose event has no id is not told that no run was created', async () => {
+  const { status, body } = await send('/hooks/keyed', '{}', { 'x-down': 'RUNS' });
+  expect([status, body.error, body.status]).toEqual([500, 'outcome_unknown', 'unknown']);
+  expect(body.message).toContain(`Run ${body.run_id} may have started`);
+});
+
 test.each(['RUNS', 'REPLAY_GUARDS'])('a signature is not used up while %s is down', async (binding) => {
   const body = JSON.stringify({ binding });
   expect(await signed('/hooks/timed', body, { 'x-down': binding })).toMatchObject(NOT_CREATED);

@@ -23,6 +23,8 @@ export interface StartDraft {
   status?: number;
 }
 
+const MAY_HAVE_STARTED = 'The run may have started. Sending this form again unchanged starts no second one.';
+
 interface Props {
   definition: Definition;
   draft?: StartDraft;
@@ -30,14 +32,19 @@ interface Props {
 }
 
 export function StartForm({ definition, draft, offersDriver }: Props) {
-  const { form = new URLSearchParams(), params = paramsForm(definition, form), problem } = draft ?? {};
+  const {
+    form = new URLSearchParams(),
+    params = paramsForm(definition, form),
+    problem,
+    status = 200,
+  } = draft ?? {};
   return (
     <form class="card stack" id="start" method="post" data-fixed="">
       <h2>Start a run</h2>
       {problem && (
         <Unsent typed={params.strays}>
           <p>
-            <strong>No run was started.</strong> {problem}
+            <strong>{status < 500 ? 'No run was started.' : MAY_HAVE_STARTED}</strong> {problem}
           </p>
           <Faults form={params} />
         </Unsent>
