@@ -77,10 +77,10 @@ describe.each([
     ['/v1/runs', { ...START, idempotency_key: 'k', on_terminal_match: 'rerun' }],
     ['/v1/runs', { ...START, idempotency_key: 'k', on_terminal_match: 'rerun_if_failed' }],
   ])('%s with %j could act twice, so it is to be checked first', async (path, body) => {
-    const errors = [expect.stringMatching(/may have .* Check before you send the call again\.$/)];
+    const advice = expect.stringMatching(/^Storage .* may have .* Check before you send the call again\.$/);
     expect(await post(path, body, { run: losing() })).toMatchObject({
       status: 503,
-      reply: { error_code, context_hint, errors, agent_action: 'report_to_user' },
+      reply: { error_code, context_hint: advice, errors: [advice], agent_action: 'report_to_user' },
     });
   });
 

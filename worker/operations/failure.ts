@@ -32,7 +32,8 @@ export function failure(command: string, error: unknown, runId?: string): Result
   }
   const reply = refusal(command, error, runId);
   // The run may have stored the write before the fault, so the usual hint that nothing changed could be false.
-  if (error instanceof LostReply || error.category === 'ENGINE')
+  if (error instanceof LostReply && error.doubt) reply.context_hint = error.message;
+  else if (error instanceof LostReply || error.category === 'ENGINE')
     reply.context_hint = `The call may or may not have taken effect. ${error.message}`;
   return { reply, malformed: error instanceof MalformedCall };
 }
