@@ -9,7 +9,7 @@ const TRIES = 19;
 
 const isTransient = (error: unknown) => error instanceof SluiceError && (error.status ?? 500) >= 500;
 
-/** Retries a call that is safe to repeat for a minute, since the deployment may be restarted or redeployed. */
+/** Retries for a minute, since the deployment may be restarted or redeployed. `call` must be safe to repeat. */
 export async function withRetry<Reply>(call: () => Promise<Reply>, signal: AbortSignal): Promise<Reply> {
   for (let tries = 1; ; tries++) {
     try {

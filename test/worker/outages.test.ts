@@ -63,6 +63,17 @@ test.each([
   },
 );
 
+test.each([RUN, '/v1/workflows/pay'])(
+  'DELETE %s is not retried, since a repeat would find nothing',
+  async (path) => {
+    expect(await call('DELETE', path, { marks: { retryable: true } })).toMatchObject({
+      status: 503,
+      tries: 1,
+      body: { agent_action: 'report_to_user' },
+    });
+  },
+);
+
 test('what a later version stored is refused for good, with the reason', async () => {
   const message = `WorkflowError: ${laterFormat('it is in format 9').message}`;
   expect(await call('GET', RUN, { marks: { message } })).toMatchObject({

@@ -3,6 +3,7 @@ import { type JsonObject, jsonBytes, unlessEmpty } from '../../engine/base/json.
 import { LIMITS } from '../../engine/base/limits.ts';
 import { clip, count } from '../../engine/base/wording.ts';
 import type { Workflow } from '../../engine/definition/workflow/workflow.ts';
+import { httpStatus } from '../http/respond.ts';
 import type { StartItem } from '../start/start-run.ts';
 import { startRuns } from '../start/start-runs.ts';
 import { assertShort, ignoredWarning, unknownKeys } from './arguments.ts';
@@ -112,16 +113,10 @@ export const startRunBatch = defineOperation({
 
     const started = [];
     const failed = [];
-    for (const {
-      index,
-      params,
-      key: idempotency_key,
-      reply,
-      terminalReason: terminal_reason,
-      mayHaveStarted: may_have_started,
-    } of results) {
+    for (const { index, params, key: idempotency_key, reply, terminalReason: terminal_reason } of results) {
       const { run_id, deduped, run_phase, next_actions, context_hint, errors, error_code } = reply;
       if (deduped === undefined) {
+        const may_have_started = httpStatus({ reply }) >= 500 || undefined;
         failed.push({
           index,
           params,

@@ -51,7 +51,7 @@ export interface StartItem {
   warnings?: string[];
 }
 
-export type Started = RunResponse & { terminalReason?: string; mayHaveStarted?: true };
+export type Started = RunResponse & { terminalReason?: string };
 
 const hasLapsed = (createdAt: string | undefined, { keyLastsMs = Infinity }: StartOptions) =>
   createdAt !== undefined && Date.now() >= Date.parse(createdAt) + keyLastsMs;

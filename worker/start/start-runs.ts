@@ -1,5 +1,4 @@
 import type { Env } from '../../durable-objects/base/env.ts';
-import { LostReply } from '../../engine/base/errors/lost-reply.ts';
 import { jsonBytes } from '../../engine/base/json.ts';
 import type { Envelope, NextAction } from '../../engine/views/reply/envelope.ts';
 import { failure } from '../operations/failure.ts';
@@ -31,11 +30,6 @@ function inQueues({ workflow }: StartOptions, items: StartItem[]): Iterable<Numb
   return new Set(byKey.values()).values();
 }
 
-const failedStart = (command: string, error: unknown): Started => ({
-  ...failure(command, error),
-  mayHaveStarted: error instanceof LostReply || undefined,
-});
-
 /** Starts several at a time. An item's failure is its own result, so that it hides no run that did start. */
 export async function startRuns(
   env: Env,
@@ -50,9 +44,7 @@ export async function startRuns(
   async function work() {
     for (const queue of queues) {
       for (const item of queue) {
-        const started = await startRun(env, options, item).catch((error) =>
-          failedStart(options.command, error),
-        );
+        const started = await startRun(env, options, item).catch((error) => failure(options.command, error));
         const { reply } = started;
         room -= jsonBytes(reply.next_actions);
         if (room < 0 && reply.next_actions.length > 0) reply.next_actions = [readRunInstead(reply)];

@@ -38,7 +38,13 @@ async function start(visit: Visit, form: URLSearchParams): Promise<string | Star
   // Unlike `start_run`, a batch does not wait for the first steps, which the run's page can show as they go.
   const reply = await visit.attempt('start_run_batch', { workflow_id, items, drive: form.has('drive') });
   if (reply instanceof Refusal) return refused(reply.status, reply.message);
-  return reply.started[0]?.run_id ?? refused(503, reply.failed.map(({ error }) => error).join(' '));
+  const [failed] = reply.failed;
+  return (
+    reply.started[0]?.run_id ?? {
+      ...refused(503, failed?.error ?? ''),
+      mayHaveStarted: failed?.may_have_started,
+    }
+  );
 }
 
 export async function startRun(visit: Visit): Promise<Response> {

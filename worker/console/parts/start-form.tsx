@@ -21,6 +21,7 @@ export interface StartDraft {
   params?: SchemaForm;
   problem?: string;
   status?: number;
+  mayHaveStarted?: boolean;
 }
 
 const MAY_HAVE_STARTED = 'The run may have started. Sending this form again unchanged starts no second one.';
@@ -32,19 +33,14 @@ interface Props {
 }
 
 export function StartForm({ definition, draft, offersDriver }: Props) {
-  const {
-    form = new URLSearchParams(),
-    params = paramsForm(definition, form),
-    problem,
-    status = 200,
-  } = draft ?? {};
+  const { form = new URLSearchParams(), params = paramsForm(definition, form), problem } = draft ?? {};
   return (
     <form class="card stack" id="start" method="post" data-fixed="">
       <h2>Start a run</h2>
       {problem && (
         <Unsent typed={params.strays}>
           <p>
-            <strong>{status < 500 ? 'No run was started.' : MAY_HAVE_STARTED}</strong> {problem}
+            <strong>{draft?.mayHaveStarted ? MAY_HAVE_STARTED : 'No run was started.'}</strong> {problem}
           </p>
           <Faults form={params} />
         </Unsent>
